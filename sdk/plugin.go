@@ -1,0 +1,88 @@
+// Package sdk is all that the author of a Causyne plugin imports.
+//
+// A plugin is a program that describes itself in a [Plugin] and calls [Serve].
+// A tool is a typed function ([NewTool]), and a model provider is two methods
+// ([Provider]). The host starts the program in a jail that allows only the
+// capabilities in its manifest.
+package sdk
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/hashicorp/go-hclog"
+	goplugin "github.com/hashicorp/go-plugin"
+	"google.golang.org/grpc"
+
+	"github.com/causyne/causyne/sdk/pluginv1"
+)
+
+// Plugin describes a plugin and holds its code.
+type Plugin struct {
+	Name        string
+	Version     string
+	Description string
+	// Capabilities is all that the plugin's jail allows. A tool may list its own instead.
+	Capabilities []Capability
+
+	Tools     []Tool
+	Providers []Protocol
+	Hooks     []Hook
+	Commands  []Command
+
+	// Settings is the zero value of the struct that [Setup.Settings] decodes into, or nil.
+	Settings any
+
+	// WatchTools, if set, supplies tools that are only known at run time. It calls
+	// announce with the whole list, at once and after each change, until ctx ends.
+	WatchTools func(ctx context.Context, setup *Setup, announce func([]Tool) error) error
+}
+
+// Serve runs the plugin until the host ends it. It must be called before the
+// program prints anything, since standard output carries the handshake.
+func Serve(p Plugin) {
+	setup, err := setupFromEnvironment(p.Name)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	goplugin.Serve(&goplugin.ServeConfig{
+		HandshakeConfig: goplugin.HandshakeConfig{
+			ProtocolVersion:  pluginv1.ProtocolVersion,
+			MagicCookieKey:   pluginv1.CookieKey,
+			MagicCookieValue: pluginv1.CookieValue,
+		},
+		Plugins: goplugin.PluginSet{"causyne": &services{plugin: p, setup: setup}},
+		Logger:  setup.Log,
+		GRPCServer: func(opts []grpc.ServerOption) *grpc.Server {
+			return grpc.NewServer(append(opts,
+				grpc.MaxRecvMsgSize(pluginv1.MaxMessageSize),
+				grpc.MaxSendMsgSize(pluginv1.MaxMessageSize),
+			)...)
+		},
+	})
+}
+
+// services registers the protocol's four services with go-plugin.
+type services struct {
+	goplugin.NetRPCUnsupportedPlugin
+	plugin Plugin
+	setup  *Setup
+}
+
+func (s *services) GRPCServer(_ *goplugin.GRPCBroker, server *grpc.Server) error {
+	pluginv1.RegisterToolsServer(server, &toolServer{plugin: s.plugin, setup: s.setup})
+	pluginv1.RegisterProviderServer(server, newProviderServer(s.plugin.Providers, s.setup))
+	pluginv1.RegisterHooksServer(server, &hookServer{hooks: s.plugin.Hooks, setup: s.setup})
+	pluginv1.RegisterCommandsServer(server, &commandServer{commands: s.plugin.Commands, setup: s.setup})
+	return nil
+}
+
+func (*services) GRPCClient(_ context.Context, _ *goplugin.GRPCBroker, conn *grpc.ClientConn) (any, error) {
+	return conn, nil
+}
+
+func newLogger(name string) hclog.Logger {
+	return hclog.New(&hclog.LoggerOptions{Name: name, Level: hclog.Info, Output: os.Stderr, JSONFormat: true})
+}

@@ -1,0 +1,17 @@
+package plugintest
+
+import (
+	"github.com/causyne/causyne/sdk"
+	"github.com/causyne/causyne/sdk/pluginv1"
+)
+
+// Hook sends an event to the plugin's hooks.
+func (p *Process) Hook(event sdk.HookEvent) (sdk.HookAnswer, error) {
+	answer, err := pluginv1.NewHooksClient(p.conn).Run(p.t.Context(), &pluginv1.HookEvent{
+		Event:  string(event.Name),
+		Call:   encodeCall(event.Call),
+		Result: encodeResult(event.Result),
+		Turn:   encodeMessages(event.Turn),
+	})
+	return sdk.HookAnswer{Block: answer.GetBlock(), Text: string(answer.GetText())}, err
+}

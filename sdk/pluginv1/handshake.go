@@ -1,0 +1,23 @@
+// Package pluginv1 is the wire form of the causyne.plugin.v1 protocol.
+// Plugin authors use package sdk, and need not import it.
+package pluginv1
+
+// The go-plugin handshake. The cookie only stops a plugin from being run by mistake.
+const (
+	ProtocolVersion = 1
+	CookieKey       = "CAUSYNE_PLUGIN"
+	CookieValue     = "causyne.plugin.v1"
+)
+
+// SetupVariable names the environment variable that holds a plugin's setup, as JSON.
+const SetupVariable = "CAUSYNE_PLUGIN_SETUP"
+
+// MaxMessageSize bounds a gRPC message, in either direction.
+const MaxMessageSize = 32 << 20
+
+// EndpointHost stands for a provider's endpoint in requests to the egress socket.
+const EndpointHost = "endpoint.invalid"
+
+// EgressErrorHeader marks a response that the host made itself, because it
+// refused a request ("refused") or could not deliver it ("unreachable").
+const EgressErrorHeader = "Causyne-Egress-Error"

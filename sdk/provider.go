@@ -1,0 +1,92 @@
+package sdk
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+)
+
+// Provider speaks a model protocol. Its methods may be called at the same time.
+// They should fail with a [*ProviderError], so that the host knows what to retry.
+type Provider interface {
+	// Models lists the models that the endpoint serves.
+	Models(ctx context.Context, endpoint Endpoint) ([]Model, error)
+	// Generate asks for one reply, and passes its text to show as it arrives.
+	// The host ends a request that shows nothing for long, so call show with an
+	// empty delta when something else arrives, such as a call's arguments.
+	Generate(ctx context.Context, request Request, show func(Delta)) (Reply, error)
+}
+
+// Protocol is a [Provider] under the name that settings know it by.
+type Protocol struct {
+	Info     ProviderInfo
+	Provider Provider
+}
+
+// Endpoint is a server that the user set up. A provider never sees its key.
+type Endpoint struct {
+	Name string
+	// URL is the base for requests made with Client. It has no trailing slash.
+	URL string
+	// Client sends requests to the host, which adds the key and speaks TLS to Origin.
+	Client *http.Client
+	// Origin is the real server, as scheme://host[:port], for telling vendors apart.
+	Origin string
+	// Options is the endpoint's "options" setting, a JSON object, or empty.
+	Options json.RawMessage
+}
+
+// Model is a model that an endpoint serves.
+type Model struct {
+	ID string
+	// ContextWindow is in tokens, and 0 if the server does not say.
+	ContextWindow int64
+}
+
+// Request is all that a model sees.
+type Request struct {
+	Endpoint Endpoint
+	Model    string
+	System   string
+	Messages []Message
+	Tools    []ToolDefinition
+	// MaxOutputTokens is 0 when the choice is the provider's.
+	MaxOutputTokens int64
+}
+
+// Delta is a piece of a reply. It is only shown; the [Reply] holds what is kept.
+type Delta struct {
+	Text      string
+	Reasoning bool
+}
+
+// Reply is the model's whole answer.
+type Reply struct {
+	Parts []Part
+	Stop  Stop
+	// Usage is nil if the server gave none; the host then estimates it.
+	Usage *Usage
+}
+
+// Stop says why a reply ended.
+type Stop int
+
+// The reasons for a reply to end.
+const (
+	// StopComplete is a reply that the model ended, with or without tool calls.
+	StopComplete Stop = iota
+	// StopLength is a reply cut by the output limit. A call that was cut must be left out.
+	StopLength
+	// StopFiltered is a reply ended by the vendor's filter.
+	StopFiltered
+)
+
+// Usage counts the tokens of one request.
+type Usage struct {
+	// InputTokens is all of the prompt, its cached share included.
+	InputTokens int64
+	// OutputTokens is all of the reply, its reasoning included.
+	OutputTokens     int64
+	CacheReadTokens  int64
+	CacheWriteTokens int64
+}
