@@ -1,0 +1,82 @@
+package openai
+
+import (
+	"cmp"
+	"encoding/json"
+	"strings"
+
+	"github.com/causyne/causyne/sdk"
+)
+
+// chunk is an event of a stream, or the whole body of a reply that was not streamed.
+type chunk struct {
+	Choices []choice `json:"choices"`
+	Usage   *usage   `json:"usage"`
+	Error   problem  `json:"error"`
+}
+
+type choice struct {
+	Delta        *delta  `json:"delta"`
+	Message      *delta  `json:"message"`
+	FinishReason string  `json:"finish_reason"`
+	Error        problem `json:"error"`
+}
+
+type delta struct {
+	Content   prose           `json:"content"`
+	Refusal   string          `json:"refusal"`
+	ToolCalls []callDelta     `json:"tool_calls"`
+	Extra     json.RawMessage `json:"extra_content"`
+	reasoningFields
+}
+
+type callDelta struct {
+	Index    *int            `json:"index"`
+	ID       verbatim        `json:"id"`
+	Function function        `json:"function"`
+	Extra    json.RawMessage `json:"extra_content"`
+}
+
+// prose is a reply's content: a string, or a list of parts, of which the texts count.
+type prose string
+
+func (p *prose) UnmarshalJSON(value []byte) error {
+	if absent(value) || value[0] != '[' {
+		return json.Unmarshal(value, (*string)(p))
+	}
+	var parts []contentPart
+	if err := json.Unmarshal(value, &parts); err != nil {
+		return err
+	}
+	var text strings.Builder
+	for _, part := range parts {
+		text.WriteString(part.Text)
+	}
+	*p = prose(text.String())
+	return nil
+}
+
+type usage struct {
+	Prompt        int64 `json:"prompt_tokens"`
+	Completion    int64 `json:"completion_tokens"`
+	Total         int64 `json:"total_tokens"`
+	PromptDetails struct {
+		Cached     int64 `json:"cached_tokens"`
+		CacheWrite int64 `json:"cache_write_tokens"`
+	} `json:"prompt_tokens_details"`
+	CacheHit int64 `json:"prompt_cache_hit_tokens"` // DeepSeek
+}
+
+// counts is nil for the zeros that some servers send when they have not counted.
+func (u *usage) counts() *sdk.Usage {
+	if u == nil || u.Prompt <= 0 {
+		return nil
+	}
+	return &sdk.Usage{
+		InputTokens: u.Prompt,
+		// Some servers count reasoning only in the total.
+		OutputTokens:     max(u.Completion, u.Total-u.Prompt, 0),
+		CacheReadTokens:  max(cmp.Or(u.PromptDetails.Cached, u.CacheHit), 0),
+		CacheWriteTokens: max(u.PromptDetails.CacheWrite, 0),
+	}
+}

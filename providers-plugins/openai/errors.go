@@ -1,0 +1,183 @@
+package openai
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"html"
+	"io"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/causyne/causyne/sdk"
+	"github.com/causyne/causyne/sdk/pluginv1"
+)
+
+const (
+	maxErrorSize = 64 << 10
+	checkURL     = `check the endpoint's "url", which usually ends in /v1`
+)
+
+// problem is a server's account of a failure.
+type problem struct {
+	Message verbatim `json:"message"`
+	Type    verbatim `json:"type"`
+	// Code is a name or an HTTP status.
+	Code     verbatim `json:"code"`
+	Metadata struct {
+		// Raw is what the vendor behind OpenRouter said.
+		Raw verbatim `json:"raw"`
+	} `json:"metadata"`
+}
+
+// UnmarshalJSON also takes a bare message, and keeps what it can of an object of another shape.
+func (p *problem) UnmarshalJSON(value []byte) error {
+	if bytes.HasPrefix(value, []byte(`"`)) {
+		return json.Unmarshal(value, &p.Message)
+	}
+	type fields problem
+	_ = json.Unmarshal(value, (*fields)(p))
+	return nil
+}
+
+// parseProblem finds the problem in a body: under "error", at the top, or in a list of one, as Gemini has it.
+func parseProblem(body []byte) problem {
+	var list []json.RawMessage
+	if json.Unmarshal(body, &list) == nil && len(list) > 0 {
+		body = list[0]
+	}
+	var nested struct{ Error problem }
+	var flat problem
+	if json.Unmarshal(body, &nested) != nil || json.Unmarshal(body, &flat) != nil {
+		return problem{Message: verbatim(excerpt(string(body)))}
+	}
+	return cmp.Or(nested.Error, flat)
+}
+
+func (p problem) reported() bool { return p != problem{} }
+
+func (p problem) String() string {
+	text := cmp.Or(p.Message, p.Code, p.Type, "no reason given")
+	if p.Metadata.Raw != "" {
+		text += ": " + p.Metadata.Raw
+	}
+	return excerpt(string(text))
+}
+
+// failure classifies a problem that came in a successful response.
+func (p problem) failure() error {
+	status, _ := strconv.Atoi(string(p.Code))
+	kind := sdk.KindOfStatus(status)
+	if label := string(p.Code + " " + p.Type); kind == sdk.ErrorOther {
+		switch {
+		case mentions(label, "rate_limit"):
+			kind = sdk.ErrorRateLimit
+		case mentions(label, "api_key", "authentication", "permission"):
+			kind = sdk.ErrorAuth
+		case mentions(label, "invalid_request", "not_found", "content_filter"):
+			kind = sdk.ErrorBadRequest
+		default:
+			// The server took the request, so the fault is likely its own.
+			kind = sdk.ErrorServer
+		}
+	}
+	return p.refine(failure(kind, "the server reported an error: %s", p), status)
+}
+
+// refine corrects the failures for which the status would mislead the host.
+func (p problem) refine(err *sdk.ProviderError, status int) error {
+	account := string(p.Code + " " + p.Type + " " + p.Message + " " + p.Metadata.Raw)
+	switch {
+	// The word "quota" is not enough: Gemini uses it for a limit that lifts in a minute.
+	case status == http.StatusPaymentRequired,
+		mentions(account, "insufficient_quota", "billing_hard_limit", "insufficient balance", "credit balance"):
+		err.Kind, err.RetryAfter = sdk.ErrorOther, 0
+		err.Message += " (the account is out of credit: add some, or use another endpoint)"
+	// OpenAI's 429 for a request that is larger than a whole minute's allowance; no wait would help.
+	case mentions(account, "request too large"):
+		err.Kind = sdk.ErrorTooLong
+	case err.Kind != sdk.ErrorRateLimit && err.Kind != sdk.ErrorAuth && mentions(account,
+		"context_length", "context length", "context_size", "context size", "context window", "maximum model length",
+		"prompt is too long", "input is too long", "maximum prompt length", "input token count", "reduce the length"):
+		err.Kind = sdk.ErrorTooLong
+	}
+	return err
+}
+
+// statusError explains a response whose status is a failure.
+func statusError(response *http.Response) error {
+	if response.Header.Get(pluginv1.EgressErrorHeader) != "" {
+		return sdk.ResponseError(response)
+	}
+	// Whatever arrived is the best explanation there is.
+	body, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorSize))
+	reread := *response
+	reread.Body = io.NopCloser(bytes.NewReader(body))
+	err := sdk.ResponseError(&reread)
+
+	var p problem
+	if bytes.HasPrefix(bytes.TrimSpace(body), []byte("<")) {
+		err.Message = fmt.Sprintf("HTTP %d: %s", response.StatusCode, describePage(body))
+	} else if p = parseProblem(body); p.Message != "" {
+		err.Message = fmt.Sprintf("HTTP %d: %s", response.StatusCode, p)
+	}
+	if response.StatusCode == http.StatusNotFound || response.StatusCode == http.StatusMethodNotAllowed {
+		err.Message += " (check the model's name, and " + checkURL + ")"
+	}
+	return p.refine(err, response.StatusCode)
+}
+
+// pageError explains a web page that came in place of an answer.
+func pageError(body io.Reader) error {
+	// The title is all that is wanted, so a part of the page will do.
+	page, _ := io.ReadAll(io.LimitReader(body, maxErrorSize))
+	return failure(sdk.ErrorOther, "the server answered with %s; %s, and whether a proxy wants a login", describePage(page), checkURL)
+}
+
+func describePage(page []byte) string {
+	_, rest, _ := strings.Cut(string(page), "<title>")
+	if title, _, ok := strings.Cut(rest, "</title>"); ok {
+		return fmt.Sprintf("a web page titled %q", excerpt(html.UnescapeString(title)))
+	}
+	return "a web page"
+}
+
+// interrupted is the failure of a response that ended early, for a cause that may be nil.
+func interrupted(cause error) error {
+	if cause == nil || errors.Is(cause, io.EOF) {
+		return failure(sdk.ErrorNetwork, "the server ended its answer before the reply was finished")
+	}
+	return failure(sdk.ErrorNetwork, "the connection broke before the reply was finished: %v", cause)
+}
+
+func malformed(data string) error {
+	return failure(sdk.ErrorNetwork, "the server's answer is cut or malformed: %s", excerpt(data))
+}
+
+func tooLarge() error {
+	return failure(sdk.ErrorOther, `the reply grew past %d MiB or %d tool calls, so the model is likely in a loop; `+
+		`set "max_tokens" in the "body" of the endpoint's options`, maxReplySize>>20, maxCalls)
+}
+
+func failure(kind sdk.ErrorKind, format string, args ...any) *sdk.ProviderError {
+	return &sdk.ProviderError{Kind: kind, Message: fmt.Sprintf(format, args...)}
+}
+
+// mentions reports whether text holds any of the lower-case phrases, in whatever case.
+func mentions(text string, phrases ...string) bool {
+	text = strings.ToLower(text)
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
+}
+
+// excerpt makes a server's text one line of bounded length.
+func excerpt(text string) string {
+	const maxLength = 1000
+	if len(text) > maxLength {
+		text = strings.ToValidUTF8(text[:maxLength], "") + "…"
+	}
+	return strings.Join(strings.Fields(text), " ")
+}

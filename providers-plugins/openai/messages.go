@@ -1,0 +1,188 @@
+package openai
+
+import (
+	"cmp"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/causyne/causyne/sdk"
+)
+
+// imageNote stands for an image that the server refused.
+const imageNote = "[An image is left out here, because this model or its server does not accept it.]"
+
+// message is an entry of a request's conversation.
+type message struct {
+	Role       string          `json:"role"`
+	ToolCallID string          `json:"tool_call_id,omitempty"`
+	Content    content         `json:"content,omitempty"`
+	ToolCalls  []toolCall      `json:"tool_calls,omitempty"`
+	Extra      json.RawMessage `json:"extra_content,omitempty"`
+	reasoningFields
+}
+
+// content is [plain] or [mixed]. Servers for text models take only the first.
+type content interface{ isContent() }
+
+type (
+	plain string
+	mixed []contentPart
+)
+
+func (plain) isContent() {}
+func (mixed) isContent() {}
+
+type contentPart struct {
+	Type  string   `json:"type"`
+	Text  string   `json:"text,omitempty"`
+	Image imageURL `json:"image_url,omitzero"`
+}
+
+type imageURL struct {
+	URL string `json:"url"`
+}
+
+type toolCall struct {
+	ID       string          `json:"id"`
+	Type     string          `json:"type"`
+	Function function        `json:"function"`
+	Extra    json.RawMessage `json:"extra_content,omitempty"`
+}
+
+type function struct {
+	Name      string   `json:"name"`
+	Arguments verbatim `json:"arguments"`
+}
+
+// encodeMessages lets nothing later in a conversation change how an earlier
+// message reads, so each request begins with the messages of the one before.
+func encodeMessages(system string, conversation []sdk.Message, withheld func(sdk.Image) bool) []message {
+	messages := make([]message, 0, len(conversation)+1)
+	if system != "" {
+		messages = append(messages, message{Role: "system", Content: plain(system)})
+	}
+	// Only a user's message can hold images, and none may come between the results of one reply's calls.
+	var attachments mixed
+	for i, m := range conversation {
+		switch m.Role {
+		case sdk.RoleUser:
+			messages = append(messages, userMessage(m.Parts, withheld))
+		case sdk.RoleAssistant:
+			// Servers refuse a reply with nothing in it, such as one cut short while reasoning.
+			if reply := assistantMessage(m.Parts); reply.Content != nil || reply.ToolCalls != nil {
+				messages = append(messages, reply)
+			}
+		case sdk.RoleTool:
+			for _, part := range m.Parts {
+				if part.Result != nil {
+					result, images := toolMessage(part.Result, withheld)
+					messages, attachments = append(messages, result), append(attachments, images...)
+				}
+			}
+		}
+		if attachments != nil && (i+1 == len(conversation) || conversation[i+1].Role != sdk.RoleTool) {
+			messages, attachments = append(messages, message{Role: "user", Content: attachments}), nil
+		}
+	}
+	return messages
+}
+
+func userMessage(parts []sdk.Part, withheld func(sdk.Image) bool) message {
+	var all mixed
+	var texts []string
+	for _, part := range parts {
+		text := part.Text
+		if part.Image != nil {
+			if !withheld(*part.Image) {
+				all = append(all, imagePart(*part.Image))
+				continue
+			}
+			text = imageNote
+		}
+		if text != "" {
+			all, texts = append(all, textPart(text)), append(texts, text)
+		}
+	}
+	if len(all) > len(texts) {
+		return message{Role: "user", Content: all}
+	}
+	return message{Role: "user", Content: plain(strings.Join(texts, "\n\n"))}
+}
+
+func assistantMessage(parts []sdk.Part) message {
+	m := message{Role: "assistant"}
+	var text plain
+	for _, part := range parts {
+		switch {
+		case part.Call != nil:
+			m.ToolCalls = append(m.ToolCalls, toolCall{
+				ID:       part.Call.ID,
+				Type:     "function",
+				Function: function{Name: legalName(part.Call.Name), Arguments: cmp.Or(verbatim(part.Call.Arguments), "{}")},
+				Extra:    extraContent(part),
+			})
+		case part.Reasoning:
+			m.reasoningFields = restoreReasoning(part)
+		default:
+			text += plain(part.Text)
+			if extra := extraContent(part); extra != nil {
+				m.Extra = extra
+			}
+		}
+	}
+	if text != "" {
+		m.Content = text
+	}
+	return m
+}
+
+// toolMessage also gives the result's images, under a line that says whose they are.
+func toolMessage(result *sdk.ToolResult, withheld func(sdk.Image) bool) (message, mixed) {
+	text := result.Text
+	// The protocol has no flag for a failed call.
+	if result.IsError && !strings.HasPrefix(text, "Error") && !strings.HasPrefix(text, "error") {
+		text = "Error: " + text
+	}
+	var images mixed
+	for _, image := range result.Images {
+		if withheld(image) {
+			text += "\n" + imageNote
+		} else {
+			images = append(images, imagePart(image))
+		}
+	}
+	if images != nil {
+		images = slices.Insert(images, 0, textPart(fmt.Sprintf("Output of the tool %s (call %s):", result.Name, result.CallID)))
+	}
+	return message{Role: "tool", ToolCallID: result.CallID, Content: plain(text)}, images
+}
+
+func textPart(text string) contentPart { return contentPart{Type: "text", Text: text} }
+
+func imagePart(image sdk.Image) contentPart {
+	url := "data:" + image.MediaType + ";base64," + base64.StdEncoding.EncodeToString(image.Data)
+	return contentPart{Type: "image_url", Image: imageURL{URL: url}}
+}
+
+// extraContent gives the signature that came with a text or a call, unless it was damaged in storage.
+func extraContent(part sdk.Part) json.RawMessage {
+	if len(part.Opaque) == 0 || !json.Valid(part.Opaque) {
+		return nil
+	}
+	return part.Opaque
+}
+
+// legalName mends the name of a tool that a model made up, which OpenAI would refuse in every later request.
+func legalName(name string) string {
+	const maxLength = 64
+	name = strings.Map(func(r rune) rune {
+		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '-' {
+			return r
+		}
+		return '_'
+	}, name)
+	return cmp.Or(name[:min(len(name), maxLength)], "_")
+}
