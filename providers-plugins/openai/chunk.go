@@ -10,6 +10,7 @@ import (
 
 // chunk is an event of a stream, or the whole body of a reply that was not streamed.
 type chunk struct {
+	Object  verbatim `json:"object"`
 	Choices []choice `json:"choices"`
 	Usage   *usage   `json:"usage"`
 	Error   problem  `json:"error"`

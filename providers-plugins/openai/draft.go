@@ -40,8 +40,9 @@ func (d *draft) add(c chunk) error {
 		}
 		if choice.Delta != nil {
 			d.addDelta(choice.Delta, d.calls.continuedBy)
-		} else if choice.Message != nil && (d.ended || !d.begun()) {
-			// After deltas, a whole message would only repeat them.
+		}
+		// After deltas, a whole message would only repeat them.
+		if choice.Message != nil && !d.begun() {
 			d.addDelta(choice.Message, func(callDelta) *call { return nil })
 		}
 		d.finish = cmp.Or(d.finish, choice.FinishReason)

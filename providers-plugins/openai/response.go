@@ -13,8 +13,8 @@ import (
 	"github.com/causyne/causyne/sdk"
 )
 
-// maxReplySize bounds what is kept of a reply, and any one event or body. The
-// longest replies of real models are a tenth of it.
+// maxReplySize bounds what is kept of a reply, and any one event or body.
+// A reply of 128,000 tokens takes about half a MiB.
 const maxReplySize = 8 << 20
 
 // readReply reads a successful response to its end. It goes by the body's
@@ -93,6 +93,8 @@ func readStream(body io.Reader, draft *draft) error {
 		case json.Unmarshal([]byte(data), &c) != nil:
 			// To skip it would be to lose a piece of a text or of a call.
 			return unlessFinished(draft, malformed(data))
+		case c.Object == "error":
+			return parseProblem([]byte(data)).failure()
 		default:
 			if err := draft.add(c); err != nil {
 				return err
