@@ -46,7 +46,15 @@ type Part struct {
 
 // Assess returns every part that command could run, and at least one.
 func Assess(command string) []Part {
-	return []Part{{Text: command}}
+	a := newAssessor()
+	a.script(command, scope{})
+	if a.budget < 0 {
+		return append(a.parts, unknowable(command, "is too large or too deeply nested to be checked; split it up"))
+	}
+	if len(a.parts) == 0 {
+		return []Part{{Text: command, Prefix: ":"}} // it runs no program, like the shell's own ":"
+	}
+	return a.parts
 }
 
 // Worst returns the first of the parts with the greatest risk.
@@ -59,3 +67,26 @@ func Worst(parts []Part) Part {
 	}
 	return worst
 }
+
+// unknowable is a part whose effect only shows when it runs, so no grant covers it.
+func unknowable(text, reason string) Part {
+	return Part{Text: text, Risk: Dangerous, Reason: reason}
+}
+
+func forbidden(text, reason string) Part {
+	return Part{Text: text, Risk: Forbidden, Reason: reason}
+}
+
+// Reasons that several rules share.
+const (
+	deletesTrees   = "deletes whole folders"
+	deletesMatches = "deletes every match in a whole folder tree"
+	discardsWork   = "discards uncommitted changes"
+	publishes      = "publishes to others"
+	changesRemote  = "changes a remote service"
+	changesUser    = "runs with another user's rights"
+	writesDevice   = "writes to a device"
+	runsDownload   = "runs a download as a program; save it to a file and read it first"
+	runsComputed   = "runs code that is only known at run time; write the code out, and pass values as arguments"
+	computedAction = "chooses what to do at run time; write the command out"
+)

@@ -1,0 +1,196 @@
+package shellrisk
+
+import (
+	"slices"
+	"strings"
+)
+
+const shells = "sh bash dash ash zsh ksh mksh fish csh tcsh"
+
+// interpret assesses the programs that take code as an argument, a file or their input.
+func (a *assessor) interpret(c command) (value, bool) {
+	name := strings.TrimRight(c.name, "0123456789.") // python3.13
+	switch {
+	case oneOf(name, shells):
+		return a.shell(c), true
+	case c.name == "eval":
+		return a.evaluate(c, a.join(skipDashes(c.args))), true
+	case c.name == "source" || c.name == ".":
+		return a.shellFile(c, skipDashes(c.args)), true
+	case c.name == "trap":
+		a.add(c.ordinary())
+		if o := leadingOptions(c.args, ""); len(o.flags) == 0 && len(o.operands) > 1 && o.operand(0) != "-" {
+			a.evaluate(c, o.operands[0])
+		}
+		return value{}, true
+	case c.name == "alias":
+		a.add(c.ordinary())
+		for _, arg := range c.args {
+			if _, code, ok := strings.Cut(arg.text, "="); ok {
+				a.evaluate(c, arg.with(code))
+			}
+		}
+		return unknown(), true
+	}
+	if l, ok := languageNamed(name); ok {
+		return a.interpreter(c, l), true
+	}
+	return value{}, false
+}
+
+func skipDashes(args []value) []value {
+	if len(args) > 0 && args[0].text == "--" {
+		return args[1:]
+	}
+	return args
+}
+
+// evaluate assesses code that c hands to a shell.
+func (a *assessor) evaluate(c command, code value) value {
+	switch {
+	case code.downloaded:
+		a.add(forbidden(c.written, runsDownload))
+		return download()
+	case code.computed:
+		a.add(unknowable(c.written, runsComputed))
+	}
+	if code == c.stdin {
+		c.stdin = unknown() // the shell has used its input up
+	}
+	if !a.descend(&c.scope) {
+		return unknown()
+	}
+	return a.script(code.text, c.scope)
+}
+
+func (a *assessor) shell(c command) value {
+	args := slices.Clone(c.args)
+	for i, arg := range args {
+		// A shell's options may start with a plus. Only these two take a value.
+		if oneOf(arg.text, "+o +O") {
+			args[i].text = "-o"
+		} else if strings.HasPrefix(arg.text, "+") && !strings.Contains(arg.text, "c") {
+			args[i].text = "-e"
+		}
+	}
+	o := leadingOptions(args, "-o -O --rcfile --init-file")
+	operands := c.args[len(c.args)-len(o.operands):]
+	a.addIfLocal(c)
+	switch {
+	case o.surely("--version --help"):
+		a.add(c.ordinary("--version"))
+		return unknown()
+	case o.surely("-n") && slices.Equal(args, c.args):
+		a.add(c.ordinary("-n")) // only checks the syntax
+		return unknown()
+	case o.has("-c --command") && len(operands) > 0:
+		c.arguments = operands[1:]
+		return a.evaluate(c, operands[0])
+	case o.has("-s") || len(operands) == 0:
+		c.arguments = slices.Concat([]value{{text: c.name}}, operands)
+		return a.evaluate(c, c.stdin)
+	}
+	return a.shellFile(c, operands)
+}
+
+// shellFile assesses a shell that runs the file named by words[0].
+func (a *assessor) shellFile(c command, words []value) value {
+	switch {
+	case len(words) == 0:
+		a.add(c.ordinary())
+	case isPipePath(words[0]):
+		c.arguments = words
+		return a.evaluate(c, contentOf(words[0], c.stdin))
+	default:
+		a.add(runsFile(c, words[0]))
+	}
+	return c.output()
+}
+
+// isPipePath reports whether file is no stored script, but what another command writes.
+func isPipePath(file value) bool {
+	return file.text == "-" || strings.HasPrefix(file.text, "/proc/") ||
+		strings.HasPrefix(file.text, "/dev/") && !strings.HasPrefix(file.text, "/dev/shm/")
+}
+
+// runsFile is the part for an interpreter that runs a stored script.
+func runsFile(c command, file value) Part {
+	if file.computed {
+		return c.ungrantable()
+	}
+	return c.ordinary(file.text)
+}
+
+// language describes the command line of an interpreter whose code is not read here.
+type language struct {
+	inline string // options whose value is the program
+	module string // options whose value names the program
+	valued string // other options that take a value
+}
+
+func languageNamed(name string) (language, bool) {
+	switch name {
+	case "python", "pypy":
+		return language{inline: "-c", module: "-m", valued: "-W -X"}, true
+	case "node", "nodejs":
+		return language{inline: "-e -p --eval --print", valued: "-r --require --import --loader --input-type"}, true
+	case "perl":
+		return language{inline: "-e -E", valued: "-I -M -m -F"}, true
+	case "ruby":
+		return language{inline: "-e", valued: "-I -r -C"}, true
+	case "php":
+		return language{inline: "-r -R -B", valued: "-c -d"}, true
+	case "lua", "luajit", "rscript", "osascript", "julia":
+		return language{inline: "-e", valued: "-l"}, true
+	case "pwsh", "powershell":
+		return language{inline: "-c"}, true
+	}
+	return language{}, false
+}
+
+func (a *assessor) interpreter(c command, l language) value {
+	// What follows a module's name belongs to the module.
+	if i := slices.IndexFunc(c.args, func(arg value) bool { return oneOf(arg.text, l.module) }); i >= 0 && i+1 < len(c.args) {
+		if o := leadingOptions(c.args[:i], l.valued); len(o.operands) == 0 {
+			a.add(runsModule(c, c.args[i+1:]))
+			return c.output()
+		}
+	}
+	o := leadingOptions(c.args, l.inline+" "+l.module+" "+l.valued)
+	code := c.stdin
+	switch {
+	case o.has(l.inline):
+		code = a.join(o.values(l.inline))
+	case o.has(l.module):
+		a.add(runsModule(c, append(o.values(l.module)[:1], o.operands...)))
+		return c.output()
+	case len(o.operands) > 0 && isPipePath(o.operands[0]):
+		code = contentOf(o.operands[0], c.stdin)
+	case len(o.operands) > 0 && !isFlag(o.operands[0]): // `php -- -x` still reads its input
+		a.add(runsFile(c, o.operands[0]))
+		return c.output()
+	}
+	switch {
+	case code.downloaded:
+		a.add(forbidden(c.written, runsDownload))
+	case c.stdin.downloaded && evaluatesText(code.text):
+		a.add(unknowable(c.written, "may run its downloaded input as code"))
+	default:
+		a.add(c.ungrantable())
+	}
+	return c.output()
+}
+
+// runsModule classes `python -m twine upload` as twine.
+func runsModule(c command, words []value) Part {
+	if words[0].computed {
+		return c.ungrantable()
+	}
+	c.name, c.program, c.args = words[0].text, c.ordinary("-m", words[0].text).Prefix, words[1:]
+	return classify(c)
+}
+
+func evaluatesText(code string) bool {
+	words := strings.FieldsFunc(code, func(r rune) bool { return r != '_' && (r < 'a' || r > 'z') })
+	return slices.Contains(words, "eval") || slices.Contains(words, "exec")
+}

@@ -1,0 +1,70 @@
+package shellrisk
+
+import (
+	"slices"
+	"strings"
+)
+
+// classify classes a program that runs no further command that can be seen.
+func classify(c command) Part {
+	if part, risky := writeRisk(c.written, filesWritten(c)...); risky {
+		return part
+	}
+	if strings.HasPrefix(c.name, "mkfs") || strings.HasPrefix(c.name, "newfs") || oneOf(c.name, "mke2fs mkswap mkdosfs mkntfs") {
+		return forbidden(c.written, "formats a disk")
+	}
+	switch c.name {
+	case "rm", "grm":
+		if parseOptions(c.args, "").has("-r -R --recursive") {
+			return c.dangerous(deletesTrees, "-r")
+		}
+	case "rimraf":
+		return c.dangerous(deletesTrees)
+	case "shred":
+		return c.dangerous("destroys files beyond recovery")
+	case "rsync":
+		if slices.ContainsFunc(c.args, func(arg value) bool { return strings.HasPrefix(arg.text, "--del") }) {
+			return c.dangerous("deletes whatever the source lacks", "--delete")
+		}
+	case "shutdown", "reboot", "halt", "poweroff":
+		return c.dangerous("stops the machine")
+	case "curl":
+		return curl(c)
+	case "wget":
+		return wget(c)
+	case "http", "https", "xh":
+		return httpie(c)
+	case "gh", "glab":
+		return forge(c)
+	}
+	return subcommand(c)
+}
+
+// filesWritten returns the files that c writes, for the programs that can fill a device.
+func filesWritten(c command) []value {
+	switch c.name {
+	case "dd":
+		var files []value
+		for _, arg := range c.args {
+			if name, ok := strings.CutPrefix(arg.text, "of="); ok {
+				files = append(files, arg.with(name))
+			}
+		}
+		return files
+	case "tee", "shred", "truncate", "wipefs", "blkdiscard":
+		return parseOptions(c.args, "").operands
+	case "fdisk", "sfdisk", "gdisk", "sgdisk", "parted":
+		if o := parseOptions(c.args, ""); !o.surely("-l --list") {
+			return o.operands
+		}
+	case "cp", "mv", "install":
+		if o := parseOptions(c.args, "-m -o -g -S -t"); len(o.operands) > 1 && !o.has("-t --target-directory") {
+			return o.operands[len(o.operands)-1:]
+		}
+	case "curl":
+		return curlOptions(c).values("-o --output")
+	case "wget":
+		return wgetOptions(c).values("-O --output-document")
+	}
+	return nil
+}
