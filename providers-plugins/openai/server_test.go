@@ -247,11 +247,11 @@ func wantMessages(t *testing.T, got []json.RawMessage, want ...string) {
 	wantEqual(t, want, texts)
 }
 
-func wantFailure(t *testing.T, err error, kind sdk.ErrorKind, text string) *sdk.ProviderError {
+func wantFailure(t *testing.T, err error, kind sdk.ErrorKind, text string) sdk.ProviderError {
 	t.Helper()
 	failure, ok := errors.AsType[*sdk.ProviderError](err)
 	if !ok || failure.Kind != kind || !strings.Contains(failure.Message, text) {
 		t.Fatalf("got error %#v, want kind %d with %q", err, kind, text)
 	}
-	return failure
+	return *failure
 }
