@@ -1,0 +1,46 @@
+package files
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/causyne/causyne/sdk"
+)
+
+// glob chooses among the paths below root. The empty pattern chooses all.
+type glob struct {
+	pattern         string
+	negated         bool
+	root, workspace string
+}
+
+func (w workspace) parseGlob(pattern, root string) (glob, error) {
+	g := glob{root: root, workspace: w.Workspace}
+	g.pattern, g.negated = strings.CutPrefix(norm.NFC.String(pattern), "!")
+	if !doublestar.ValidatePattern(g.pattern) {
+		return glob{}, fmt.Errorf(`the glob %q is malformed; close every [ and {, or escape it with \`, pattern)
+	}
+	return g, nil
+}
+
+// matches tries a pattern with no slash on the name alone. Models write one with a slash
+// from the folder searched, from the workspace or in full, so it tries all three.
+func (g glob) matches(path string) bool {
+	if g.pattern == "" {
+		return true
+	}
+	fits := func(name string) bool {
+		return doublestar.MatchUnvalidated(strings.TrimPrefix(g.pattern, "./"), norm.NFC.String(name))
+	}
+	if !strings.Contains(g.pattern, "/") {
+		return fits(filepath.Base(path)) != g.negated
+	}
+	found := fits(relative(g.root, path)) ||
+		sdk.Within(g.workspace, path) && fits(relative(g.workspace, path)) ||
+		filepath.IsAbs(g.pattern) && fits(filepath.ToSlash(path))
+	return found != g.negated
+}
