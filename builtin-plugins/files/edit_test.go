@@ -83,6 +83,8 @@ func TestEditsApplyInOrderOrNotAtAll(t *testing.T) {
 	equal(t, "Edited a: 3 replacements, from line 1.", got.Text)
 	equal(t, "--- a\n+++ a\n@@ -1,3 +1,3 @@\n-x\n+z\n y\n-x\n+w\n", got.Diff)
 
+	growing := replacement{Old: "z", New: strings.Repeat("z", 10_000), All: true}
+	f.fails("fs_edit", editInput{"a", []replacement{growing, growing}}, "too much to replace")
 	f.fails("fs_edit", editInput{Path: "a"}, "edits is empty")
 	f.fails("fs_edit", oneEdit("b", "x", "y"), "fs_write creates files")
 }

@@ -68,7 +68,7 @@ func BenchmarkSearch(b *testing.B) {
 		{"folded", `(?i)deadline exceeded`},
 		{"regex", `func \(\w+ \*\w+\) Close\w+\(`},
 		{"alternatives", `ErrNoProgress|ErrBadConn\b.*retry|XXX:`},
-		{"no-literal", `\b[a-z]{3}[A-Z]{6}[a-z]{8}\b`},
+		{"no-literal", `\b[A-Z]{3}[a-z]{13}\b`},
 	} {
 		b.Run(bench.name+"/fs_search", func(b *testing.B) {
 			for b.Loop() {

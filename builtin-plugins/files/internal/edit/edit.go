@@ -10,8 +10,13 @@ import (
 	"github.com/causyne/causyne/builtin-plugins/files/internal/text"
 )
 
-// maxListed is the most line numbers in a message.
-const maxListed = 20
+const (
+	// maxListed is the most line numbers in a message.
+	maxListed = 20
+	// These bound the memory that replacing all occurrences can take.
+	maxChanges  = 1_000_000
+	maxInserted = 32 << 20
+)
 
 // Edit replaces Old with New. Old must occur once, unless All is set.
 type Edit struct {
@@ -41,7 +46,7 @@ func (e Edit) Plan(content string) (Plan, error) {
 		return Plan{Changes: []text.Change{{New: e.New}}}, nil
 	}
 	if e.All && strings.Contains(content, e.Old) {
-		return e.planAll(content), nil
+		return e.planAll(content)
 	}
 	switch starts := occurrences(content, e.Old); len(starts) {
 	case 0:
@@ -54,16 +59,19 @@ func (e Edit) Plan(content string) (Plan, error) {
 	}
 }
 
-func (e Edit) planAll(content string) Plan {
-	var plan Plan
-	for end := 0; ; {
-		i := strings.Index(content[end:], e.Old)
-		if i < 0 {
-			return plan
-		}
-		end += i + len(e.Old)
-		plan.Changes = append(plan.Changes, text.Change{Start: end - len(e.Old), End: end, New: e.New})
+func (e Edit) planAll(content string) (Plan, error) {
+	n := strings.Count(content, e.Old)
+	if n > maxChanges || len(e.New) > maxInserted/n {
+		return Plan{}, fmt.Errorf("old_string occurs %d times, which is too much to replace here; use a shell command such as sed", n)
 	}
+	changes := make([]text.Change, n)
+	end := 0
+	for i := range changes {
+		start := end + strings.Index(content[end:], e.Old)
+		end = start + len(e.Old)
+		changes[i] = text.Change{Start: start, End: end, New: e.New}
+	}
+	return Plan{Changes: changes}, nil
 }
 
 // occurrences returns where part starts, up to one more time than is listed.

@@ -43,7 +43,8 @@ func TestOnlyTheChangedLinesBytesChange(t *testing.T) {
 		unicode.UTF8, unicode.UTF8BOM, charmap.Windows1252,
 		unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
 	}
-	words := rapid.StringOfN(rapid.RuneFrom([]rune("ab é€\t")), 0, 6, -1)
+	// No run of these is valid UTF-8 in Windows-1252, as "é€€" is.
+	words := rapid.StringOfN(rapid.RuneFrom([]rune("ab éü\t")), 0, 6, -1)
 	rapid.Check(t, func(t *rapid.T) {
 		var before, after []string
 		for i := range rapid.IntRange(1, 12).Draw(t, "lines") {
