@@ -1,0 +1,127 @@
+// Package conversation holds messages in no vendor's format. Their JSON form is
+// part of the journal's, so it only grows.
+package conversation
+
+import "strings"
+
+// Role says who a message is from.
+type Role string
+
+// The roles. A message from a tool holds one part, a result.
+const (
+	User      Role = "user"
+	Assistant Role = "assistant"
+	Tool      Role = "tool"
+)
+
+// Message is one entry of a conversation. Its text is valid UTF-8.
+type Message struct {
+	Role  Role   `json:"role"`
+	Parts []Part `json:"parts"`
+	// Origin is the protocol, endpoint and model of an assistant's message. Its
+	// reasoning and opaque data go back only to the same origin.
+	Origin string `json:"origin,omitempty"`
+}
+
+// Part is an image, a call or a result if that field is set, and otherwise text.
+type Part struct {
+	Text      string  `json:"text,omitempty"`
+	Reasoning bool    `json:"reasoning,omitempty"`
+	Image     *Image  `json:"image,omitempty"`
+	Call      *Call   `json:"call,omitempty"`
+	Result    *Result `json:"result,omitempty"`
+	Opaque    []byte  `json:"opaque,omitempty"`
+}
+
+// Image is a picture.
+type Image struct {
+	MediaType string `json:"mediaType"`
+	Data      []byte `json:"data"`
+}
+
+// Call is the model's request to run a tool.
+type Call struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	// Arguments are as the model wrote them, so they may not be JSON.
+	Arguments string `json:"arguments"`
+}
+
+// Result is what a call gave.
+type Result struct {
+	CallID  string  `json:"callId"`
+	Name    string  `json:"name"`
+	Text    string  `json:"text"`
+	Images  []Image `json:"images,omitempty"`
+	IsError bool    `json:"isError,omitempty"`
+	// Loads names the tools that this call added to the requests after it.
+	Loads []string `json:"loads,omitempty"`
+	// Diff shows the user what changed. It is not stored.
+	Diff string `json:"-"`
+}
+
+// Definition is a tool as the model sees it.
+type Definition struct {
+	Name        string
+	Description string
+	Parameters  []byte
+}
+
+// Usage counts tokens.
+type Usage struct {
+	InputTokens      int64 `json:"inputTokens"`
+	OutputTokens     int64 `json:"outputTokens"`
+	CacheReadTokens  int64 `json:"cacheReadTokens,omitempty"`
+	CacheWriteTokens int64 `json:"cacheWriteTokens,omitempty"`
+	// Estimated is set when the server gave no count.
+	Estimated bool `json:"estimated,omitempty"`
+}
+
+// Say is a message from the user.
+func Say(text string) Message { return Message{Role: User, Parts: []Part{{Text: Valid(text)}}} }
+
+// Message wraps the result.
+func (r Result) Message() Message { return Message{Role: Tool, Parts: []Part{{Result: &r}}} }
+
+// Fail is a failed result of the call.
+func (c Call) Fail(text string) Result {
+	return Result{CallID: c.ID, Name: c.Name, Text: Valid(text), IsError: true}
+}
+
+// Text joins what the message says, without its reasoning.
+func (m Message) Text() string {
+	var text strings.Builder
+	for _, part := range m.Parts {
+		if !part.Reasoning {
+			text.WriteString(part.Text)
+		}
+	}
+	return text.String()
+}
+
+// Calls lists the message's tool calls in order.
+func (m Message) Calls() []Call {
+	var calls []Call
+	for _, part := range m.Parts {
+		if part.Call != nil {
+			calls = append(calls, *part.Call)
+		}
+	}
+	return calls
+}
+
+// Unanswered lists the calls of the last assistant's message that have no result yet.
+func Unanswered(messages []Message) []Call {
+	answered := 0
+	for i := len(messages) - 1; i >= 0; i-- {
+		if messages[i].Role != Tool {
+			calls := messages[i].Calls()
+			return calls[min(answered, len(calls)):] // results are in call order
+		}
+		answered++
+	}
+	return nil
+}
+
+// Valid replaces what is not UTF-8, so that text is the same before and after the journal.
+func Valid(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }

@@ -1,0 +1,95 @@
+// Package egress is the proxy through which a jail reaches the network. It
+// applies host grants and the public-address policy, and adds a provider's key.
+package egress
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"net/url"
+	"strconv"
+	"strings"
+)
+
+// Target is a host and a port. In a grant, port 0 stands for every port, and
+// a host of the form "*.example.com" for every name below that domain.
+type Target struct {
+	// Host is in lower case, without brackets or a final dot.
+	Host string
+	Port int
+}
+
+// localhost stands for 127.0.0.1 and ::1 as well, since programs use the three alike.
+const localhost = "localhost"
+
+// ParseGrant reads HOST[:PORT], or a URL for its host and port.
+func ParseGrant(text string) (Target, error) {
+	authority := strings.TrimSpace(text)
+	if u, err := url.Parse(authority); err == nil && u.Host != "" {
+		authority = u.Host
+	}
+	domain, wild := strings.CutPrefix(authority, "*.")
+	target, err := parseTarget(domain, 0)
+	if err != nil {
+		return Target{}, fmt.Errorf("%q is not HOST or HOST:PORT: %w", text, err)
+	}
+	if wild {
+		target.Host = "*." + target.Host
+	}
+	return target, nil
+}
+
+func parseTarget(authority string, defaultPort int) (Target, error) {
+	target := Target{Host: strings.TrimSuffix(strings.TrimPrefix(authority, "["), "]"), Port: defaultPort}
+	if host, port, err := net.SplitHostPort(authority); err == nil {
+		number, err := strconv.ParseUint(port, 10, 16)
+		if err != nil || number == 0 {
+			return Target{}, errors.New("the port must be a number from 1 to 65535")
+		}
+		target = Target{Host: host, Port: int(number)}
+	}
+	target.Host = strings.ToLower(strings.TrimSuffix(target.Host, "."))
+	address, err := netip.ParseAddr(target.Host)
+	switch {
+	case err != nil && !isName(target.Host), address.Zone() != "":
+		return Target{}, errors.New("the host must be an IP address, or a name of ASCII letters, digits, dots and dashes")
+	case address.Unmap() == netip.AddrFrom4([4]byte{127, 0, 0, 1}), address == netip.IPv6Loopback():
+		target.Host = localhost
+	case err == nil:
+		target.Host = address.Unmap().String()
+	}
+	return target, nil
+}
+
+func isName(host string) bool {
+	for label := range strings.SplitSeq(host, ".") {
+		if label == "" || strings.Trim(label, "abcdefghijklmnopqrstuvwxyz0123456789-_") != "" {
+			return false
+		}
+	}
+	return len(host) <= 253
+}
+
+// String is the form that [ParseGrant] reads.
+func (t Target) String() string {
+	if t.Port == 0 {
+		return t.Host
+	}
+	return net.JoinHostPort(t.Host, strconv.Itoa(t.Port))
+}
+
+// IsLocalhost reports whether t is on the host's own loopback.
+func (t Target) IsLocalhost() bool { return t.Host == localhost }
+
+// covers reports whether the grant t covers other, and whether it does so by
+// name. Only a grant by name opens an address that is not public.
+func (t Target) covers(other Target) (covered, byName bool) {
+	if t.Port != 0 && t.Port != other.Port {
+		return false, false
+	}
+	if suffix, wild := strings.CutPrefix(t.Host, "*"); wild {
+		return strings.HasSuffix(other.Host, suffix), false
+	}
+	return t.Host == other.Host, t.Host == other.Host
+}

@@ -1,0 +1,63 @@
+package egress
+
+import (
+	"context"
+	"fmt"
+	"net/netip"
+)
+
+// Policy is what one jail may reach.
+type Policy struct {
+	// Endpoint is a provider's server, or nil.
+	Endpoint *Endpoint
+	// Grants need no approval.
+	Grants []Target
+	// Approve, if set, decides on a public host that no grant covers. It is asked
+	// before the name is looked up, since a look-up already carries data out.
+	Approve func(ctx context.Context, target Target) bool
+	// Denied, if set, is told of each refusal.
+	Denied func(Denial)
+}
+
+// Denial is a refused connection.
+type Denial struct {
+	Target Target
+	// Private is set if the target is not a public web server, so that only a grant by name opens it.
+	Private bool
+}
+
+func (d Denial) Error() string {
+	if d.Private {
+		return fmt.Sprintf("Causyne's jail refused %s, which is not a public web server; --allow-net %[1]s would allow it", d.Target)
+	}
+	return fmt.Sprintf("Causyne's jail refused %s, which was not granted; --allow-net %s would allow it", d.Target, d.Target.Host)
+}
+
+// admit decides on a target from its name. It reports whether the target may have any address, or only public ones.
+func (p Policy) admit(ctx context.Context, target Target) (anyAddress bool, err error) {
+	granted := false
+	for _, grant := range p.Grants {
+		covered, byName := grant.covers(target)
+		if byName {
+			return true, nil
+		}
+		granted = granted || covered
+	}
+	switch {
+	case !mayBePublic(target.Host), !granted && target.Port != 80 && target.Port != 443:
+		return false, Denial{Target: target, Private: true}
+	case granted, p.Approve != nil && p.Approve(ctx, target):
+		return false, nil
+	}
+	return false, Denial{Target: target}
+}
+
+// checkPublic refuses a name if any of its addresses is not public.
+func checkPublic(target Target, addresses []netip.Addr) error {
+	for _, address := range addresses {
+		if !isPublicAddress(address) {
+			return Denial{Target: target, Private: true}
+		}
+	}
+	return nil
+}

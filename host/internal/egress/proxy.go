@@ -1,0 +1,169 @@
+package egress
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"net/http/httputil"
+	"net/url"
+	"sync"
+	"time"
+
+	"github.com/causyne/causyne/sdk/pluginv1"
+)
+
+// Proxy serves one jail, on a socket of its own, so that it knows who asks.
+type Proxy struct {
+	policy   Policy
+	network  Network
+	server   *http.Server
+	endpoint http.Handler
+	plain    http.Handler
+	stop     context.CancelFunc
+	release  func()
+	served   chan struct{}
+}
+
+// Listen starts a proxy on a new Unix socket.
+func Listen(socket string, policy Policy, network Network) (*Proxy, error) {
+	listener, err := net.Listen("unix", socket)
+	if err != nil {
+		return nil, fmt.Errorf("opening the egress socket: %w", err)
+	}
+	ctx, stop := context.WithCancel(context.Background())
+	p := &Proxy{policy: policy, network: network, stop: stop, release: func() {}, served: make(chan struct{})}
+	p.plain = p.plainHandler()
+	if policy.Endpoint != nil {
+		transport := network.endpointTransport()
+		p.endpoint, p.release = policy.Endpoint.handler(transport), transport.CloseIdleConnections
+	}
+	p.server = &http.Server{
+		Handler:           p,
+		BaseContext:       func(net.Listener) context.Context { return ctx },
+		ReadHeaderTimeout: time.Minute,
+		ErrorLog:          quiet(),
+	}
+	go func() {
+		defer close(p.served)
+		_ = p.server.Serve(listener) // ends with Close
+	}()
+	return p, nil
+}
+
+// Close ends the proxy and all of its connections.
+func (p *Proxy) Close() {
+	p.stop()
+	_ = p.server.Close()
+	<-p.served
+	p.release()
+}
+
+func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	scheme, port, next := "http", 80, p.plain
+	switch {
+	case r.Method == http.MethodConnect:
+		scheme, port, next = "https", 443, http.HandlerFunc(p.serveTunnel)
+	case r.Host == pluginv1.EndpointHost && p.endpoint != nil:
+		p.endpoint.ServeHTTP(w, r)
+		return
+	case r.URL.Scheme != "" && r.URL.Scheme != "http", r.URL.User != nil:
+		refuse(w, errors.New("the jail's proxy takes http URLs without credentials in them, and CONNECT for https"))
+		return
+	}
+	target, err := parseTarget(r.Host, port)
+	if err != nil {
+		refuse(w, err)
+		return
+	}
+	way, err := p.find(r.Context(), scheme, target)
+	if denial, denied := errors.AsType[Denial](err); denied {
+		if p.policy.Denied != nil {
+			p.policy.Denied(denial)
+		}
+		refuse(w, denial)
+	} else if err != nil {
+		unreachable(w, target.String(), err)
+	} else {
+		next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), routeKey{}, way)))
+	}
+}
+
+func (p *Proxy) find(ctx context.Context, scheme string, target Target) (route, error) {
+	anyAddress, err := p.policy.admit(ctx, target)
+	if err != nil {
+		return route{}, err
+	}
+	return p.network.route(ctx, scheme, target, anyAddress)
+}
+
+type routeKey struct{}
+
+func routeOf(ctx context.Context) route { return ctx.Value(routeKey{}).(route) }
+
+// plainHandler passes on a request for an http URL, over a connection of its own to the checked route.
+func (p *Proxy) plainHandler() http.Handler {
+	return &httputil.ReverseProxy{
+		Rewrite: func(r *httputil.ProxyRequest) {
+			r.Out.URL.Scheme, r.Out.URL.Host, r.Out.URL.RawQuery = "http", r.In.Host, r.In.URL.RawQuery
+		},
+		Transport: &http.Transport{
+			DisableKeepAlives:  true,
+			DisableCompression: true,
+			Proxy:              func(r *http.Request) (*url.URL, error) { return routeOf(r.Context()).upstream, nil },
+			DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
+				if way := routeOf(ctx); way.upstream == nil {
+					return p.network.connect(ctx, way)
+				}
+				return p.network.Dial(ctx, network, address)
+			},
+		},
+		FlushInterval: -1,
+		ErrorLog:      quiet(),
+		ErrorHandler:  func(w http.ResponseWriter, r *http.Request, err error) { unreachable(w, r.Host, err) },
+	}
+}
+
+func (p *Proxy) serveTunnel(w http.ResponseWriter, r *http.Request) {
+	outside, err := p.network.connect(r.Context(), routeOf(r.Context()))
+	if err != nil {
+		unreachable(w, r.Host, err)
+		return
+	}
+	defer outside.Close()
+	inside, buffered, err := http.NewResponseController(w).Hijack()
+	if err != nil {
+		unreachable(w, r.Host, err)
+		return
+	}
+	defer inside.Close()
+	defer context.AfterFunc(r.Context(), func() { _, _ = inside.Close(), outside.Close() })()
+
+	// A side that fails is seen by the other as the connection's end.
+	_, _ = io.WriteString(inside, "HTTP/1.1 200 OK\r\n\r\n")
+	var copying sync.WaitGroup
+	copying.Go(func() {
+		early := io.LimitReader(buffered, int64(buffered.Reader.Buffered()))
+		_, _ = io.Copy(outside, io.MultiReader(early, inside))
+		_ = closeWrite(outside)
+	})
+	_, _ = io.Copy(inside, outside)
+	_ = closeWrite(inside)
+	copying.Wait()
+}
+
+func refuse(w http.ResponseWriter, reason error) {
+	w.Header().Set(pluginv1.EgressErrorHeader, "refused")
+	http.Error(w, reason.Error(), http.StatusForbidden)
+}
+
+func unreachable(w http.ResponseWriter, host string, reason error) {
+	w.Header().Set(pluginv1.EgressErrorHeader, "unreachable")
+	http.Error(w, fmt.Sprintf("cannot reach %s: %v", host, reason), http.StatusBadGateway)
+}
+
+// quiet keeps net/http off the terminal. Each failure also goes to the client that it concerns.
+func quiet() *log.Logger { return log.New(io.Discard, "", 0) }

@@ -1,0 +1,122 @@
+// Package event is all that a front end learns of a run. The JSON form of these
+// types is the output of `causyne run --json`, so it only grows.
+package event
+
+import (
+	"encoding/json"
+
+	"github.com/causyne/causyne/host/internal/conversation"
+)
+
+// Event is one of the types of this package.
+type Event interface {
+	// Type is the event's name in JSON.
+	Type() string
+}
+
+// Sink takes events. It is safe for concurrent use.
+type Sink func(Event)
+
+// Session comes first.
+type Session struct {
+	ID        string `json:"id"`
+	Workspace string `json:"workspace"`
+	Model     string `json:"model"`
+	Mode      string `json:"mode"`
+	Jail      string `json:"jail"`
+	Resumed   bool   `json:"resumed,omitempty"`
+	// Scripted is set when the model is a script.
+	Scripted bool `json:"scripted,omitempty"`
+}
+
+// Text is the next piece of the model's reply.
+type Text struct {
+	Text string `json:"text"`
+}
+
+// Reasoning is the next piece of the model's thinking.
+type Reasoning struct {
+	Text string `json:"text"`
+}
+
+// ToolCall is a call that is about to go through the gate.
+type ToolCall struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	// Arguments is an object, or a string of what the model wrote if that was not one.
+	Arguments json.RawMessage `json:"arguments"`
+	// Subject is the command or the path that the call is about, if the tool says which that is.
+	Subject string `json:"subject,omitempty"`
+}
+
+// ToolProgress is a line of status from a running call.
+type ToolProgress struct {
+	ID   string `json:"id"`
+	Text string `json:"text"`
+}
+
+// ToolResult is a finished call. It is on disk by the time it is sent.
+type ToolResult struct {
+	ID      string `json:"id"`
+	Name    string `json:"name"`
+	Text    string `json:"text"`
+	IsError bool   `json:"isError"`
+	Diff    string `json:"diff,omitempty"`
+}
+
+// Usage counts the tokens of one request.
+type Usage struct {
+	conversation.Usage
+}
+
+// Notice is something that the user should know, which is not from the model.
+type Notice struct {
+	Text string `json:"text"`
+	// Retry is set when the text and reasoning since the last request began are void.
+	Retry bool `json:"retry,omitempty"`
+}
+
+// Done comes last.
+type Done struct {
+	Status Status `json:"status"`
+	// Text is the model's answer, or else why there is none.
+	Text string `json:"text"`
+}
+
+// Status is how a run ended.
+type Status string
+
+// The ways for a run to end.
+const (
+	Finished    Status = "finished"
+	Failed      Status = "failed"
+	Limited     Status = "limit"
+	Interrupted Status = "interrupted"
+)
+
+// Type implements [Event].
+func (Session) Type() string { return "session" }
+
+// Type implements [Event].
+func (Text) Type() string { return "text" }
+
+// Type implements [Event].
+func (Reasoning) Type() string { return "reasoning" }
+
+// Type implements [Event].
+func (ToolCall) Type() string { return "tool_call" }
+
+// Type implements [Event].
+func (ToolProgress) Type() string { return "tool_progress" }
+
+// Type implements [Event].
+func (ToolResult) Type() string { return "tool_result" }
+
+// Type implements [Event].
+func (Usage) Type() string { return "usage" }
+
+// Type implements [Event].
+func (Notice) Type() string { return "notice" }
+
+// Type implements [Event].
+func (Done) Type() string { return "done" }

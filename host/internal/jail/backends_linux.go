@@ -1,0 +1,87 @@
+package jail
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+var candidates = []Backend{Namespaces, Bwrap, Landlock, Delegated}
+
+const descriptorDir = "/proc/self/fd"
+
+// executable names the running image, which stays the same when its file is replaced.
+func executable() (string, error) { return "/proc/self/exe", nil }
+
+// supervisorCommand runs in the host.
+func supervisorCommand(s spec, lifeline *os.File) (*exec.Cmd, error) {
+	cmd, err := selfCommand(lifeline)
+	if err != nil {
+		return nil, err
+	}
+	switch s.Backend {
+	case Namespaces:
+		attributes := cmd.SysProcAttr
+		attributes.Cloneflags = unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWNET | unix.CLONE_NEWIPC
+		attributes.UidMappings = []syscall.SysProcIDMap{{ContainerID: os.Geteuid(), HostID: os.Geteuid(), Size: 1}}
+		attributes.GidMappings = []syscall.SysProcIDMap{{ContainerID: os.Getegid(), HostID: os.Getegid(), Size: 1}}
+		attributes.AmbientCaps = []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN, unix.CAP_NET_BIND_SERVICE, unix.CAP_SETPCAP}
+		attributes.Pdeathsig = syscall.SIGKILL
+	case Bwrap:
+		err = wrapInBwrap(cmd, s.Policy)
+	case Landlock:
+		if abi := landlockABI(); abi < abiTruncate {
+			err = fmt.Errorf("it needs Landlock version %d (Linux 6.2), and this kernel offers %d", abiTruncate, abi)
+		}
+	case Delegated, None:
+		// Nothing else keeps a child from reading the keys in the host's memory and environment.
+		err = unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0)
+	}
+	return cmd, err
+}
+
+// buildJail runs in the supervisor.
+func buildJail(s spec) error {
+	if s.Backend == Namespaces {
+		if err := buildRoot(s.Policy); err != nil {
+			return err
+		}
+		return raiseLoopback()
+	}
+	// Orphans come to the supervisor, as they do to the first process of a pid namespace.
+	return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+}
+
+// childCommand runs in the supervisor, and says how to start [enter].
+func childCommand(spec) (string, []string, *syscall.SysProcAttr, error) {
+	self, err := executable()
+	return self, []string{"causyne", enterArg}, &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}, err
+}
+
+// confine runs in the child.
+func confine(s spec, supervisor *os.File) error {
+	if s.Backend == Delegated || s.Backend == None {
+		return nil
+	}
+	if err := restrictPaths(s); err != nil {
+		return err
+	}
+	return restrictSyscalls(s, supervisor)
+}
+
+func raiseLoopback() error {
+	fd, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return err
+	}
+	defer unix.Close(fd) //nolint:errcheck // nothing was written
+	request, err := unix.NewIfreq("lo")
+	if err != nil {
+		return err
+	}
+	request.SetUint16(unix.IFF_UP | unix.IFF_LOOPBACK | unix.IFF_RUNNING)
+	return os.NewSyscallError("raising the loopback", unix.IoctlIfreq(fd, unix.SIOCSIFFLAGS, request))
+}

@@ -1,0 +1,41 @@
+//go:build unix && !linux
+
+package jail
+
+import (
+	"os"
+	"os/exec"
+	"runtime"
+	"syscall"
+)
+
+var candidates = func() []Backend {
+	if runtime.GOOS == "darwin" {
+		return []Backend{Seatbelt, Delegated}
+	}
+	return []Backend{Delegated}
+}()
+
+const descriptorDir = "/dev/fd"
+
+func executable() (string, error) { return os.Executable() }
+
+func supervisorCommand(_ spec, lifeline *os.File) (*exec.Cmd, error) { return selfCommand(lifeline) }
+
+func childCommand(s spec) (string, []string, *syscall.SysProcAttr, error) {
+	self, err := executable()
+	args := []string{self, enterArg}
+	if s.Backend == Seatbelt {
+		args = append(seatbeltArgs(s.Policy, self), args...)
+	}
+	return args[0], args, &syscall.SysProcAttr{Setsid: true}, err
+}
+
+// endStrays kills the program's process group. There is no subreaper to find the others.
+func endStrays(_ Backend, group int) { _ = syscall.Kill(-group, syscall.SIGKILL) }
+
+func buildJail(spec) error         { return nil }
+func dropPrivileges() error        { return nil }
+func confine(spec, *os.File) error { return nil }
+func attend(spec, *os.File)        {}
+func landlockABI() int             { return 0 }

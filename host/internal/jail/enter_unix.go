@@ -1,0 +1,74 @@
+//go:build unix
+
+package jail
+
+import (
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+)
+
+// startChild starts the stage that confines itself and becomes the program.
+func startChild(s spec) (*os.Process, error) {
+	fds, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
+	if err != nil {
+		return nil, err
+	}
+	syscall.CloseOnExec(fds[0])
+	syscall.CloseOnExec(fds[1])
+	near, far := os.NewFile(uintptr(fds[0]), "child"), os.NewFile(uintptr(fds[1]), "supervisor")
+	defer far.Close()
+
+	path, args, attributes, err := childCommand(s)
+	if err != nil {
+		return nil, err
+	}
+	child, err := os.StartProcess(path, args, &os.ProcAttr{
+		Env: []string{}, Files: []*os.File{os.Stdin, os.Stdout, os.Stderr, far}, Sys: attributes,
+	})
+	if err != nil {
+		return nil, err
+	}
+	go func() {
+		defer near.Close()
+		// A child that died before reading has said why, and its status tells of it.
+		if gob.NewEncoder(near).Encode(s) == nil {
+			attend(s, near)
+		}
+	}()
+	return child, nil
+}
+
+// enter confines this process and becomes the program. It returns nil only for a Self command.
+func enter() error {
+	supervisor := os.NewFile(specFD, "supervisor")
+	var s spec
+	if err := gob.NewDecoder(supervisor).Decode(&s); err != nil {
+		return fmt.Errorf("reading the jail's policy: %w", err)
+	}
+	if err := errors.Join(confine(s, supervisor), supervisor.Close()); err != nil {
+		return fmt.Errorf("confining the process: %w", err)
+	}
+	if err := os.Chdir(s.Dir); err != nil {
+		return err
+	}
+	for _, entry := range s.Env {
+		name, value, _ := strings.Cut(entry, "=")
+		if err := os.Setenv(name, value); err != nil {
+			return fmt.Errorf("setting $%s: %w", name, err)
+		}
+	}
+	if s.Self {
+		os.Args = s.Args
+		return nil
+	}
+	program, err := exec.LookPath(s.Args[0])
+	if err != nil {
+		return err
+	}
+	return &exec.Error{Name: program, Err: syscall.Exec(program, s.Args, os.Environ())}
+}

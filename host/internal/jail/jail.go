@@ -1,0 +1,107 @@
+package jail
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/causyne/causyne/sdk"
+)
+
+// Backend is a way to enforce a policy.
+type Backend string
+
+// The back ends.
+const (
+	Namespaces Backend = "namespaces"
+	Bwrap      Backend = "bwrap"
+	Landlock   Backend = "landlock"
+	Seatbelt   Backend = "seatbelt"
+	// Delegated relies on a jail that Causyne itself runs in.
+	Delegated Backend = "delegated"
+	// None enforces nothing, so only trusted code that only reads may run under it.
+	None Backend = "none"
+)
+
+// mounts reports whether the back end gives a jail a file system and a network of its own.
+func (b Backend) mounts() bool { return b == Namespaces || b == Bwrap }
+
+// Jail starts programs with the back end that [Detect] chose.
+type Jail struct {
+	Backend Backend
+	// Rejected says why each better back end was not chosen.
+	Rejected []Rejection
+}
+
+// Rejection is a back end that failed its probe.
+type Rejection struct {
+	Backend Backend `json:"backend"`
+	Reason  string  `json:"reason"`
+}
+
+// Site is where [Detect] runs its probes.
+type Site struct {
+	// System is a policy under which this executable can start.
+	System Policy
+	// Scratch is an empty folder.
+	Scratch string
+	// Outside are folders that an enclosing jail would keep Causyne from writing to.
+	Outside []string
+	// Only, if set, is the one back end to try. Its failure is then an error.
+	Only Backend
+}
+
+// Detect returns the best back end that a probe has seen deny a write, or else [None].
+func Detect(site Site) (*Jail, error) {
+	if site.Only != "" {
+		if !slices.Contains(candidates, site.Only) {
+			return nil, fmt.Errorf("there is no jail back end %q on this system; it has %q", site.Only, candidates)
+		}
+		if err := probe(site.Only, site); err != nil {
+			return nil, fmt.Errorf("the %s jail does not work here: %w", site.Only, err)
+		}
+		return &Jail{Backend: site.Only}, nil
+	}
+	jail := &Jail{Backend: None}
+	for _, backend := range candidates {
+		err := probe(backend, site)
+		if err == nil {
+			jail.Backend = backend
+			break
+		}
+		jail.Rejected = append(jail.Rejected, Rejection{backend, err.Error()})
+	}
+	return jail, nil
+}
+
+// Enforces reports whether anything holds a program to its policy.
+func (j *Jail) Enforces() bool { return j.Backend != None }
+
+// Mounts reports whether paths are guarded by mounts. A protected path then needs
+// something to mount on, and loses its guard when it is replaced from outside.
+func (j *Jail) Mounts() bool { return j.Backend.mounts() }
+
+// Protects reports whether the jail can keep a path read-only inside a writable folder.
+func (j *Jail) Protects(isLink bool) bool {
+	return j.Backend == Namespaces || j.Backend == Seatbelt || j.Backend == Bwrap && !isLink
+}
+
+// TempPath is the name of the policy's Temp inside the jail.
+func (j *Jail) TempPath(p Policy) string { return j.Backend.tempPath(p) }
+
+func (b Backend) tempPath(p Policy) string {
+	if b.mounts() && p.Paths.Access("/tmp") == sdk.NoAccess {
+		return "/tmp"
+	}
+	return p.Temp
+}
+
+// Visible is the policy's paths as the jailed program names them.
+func (j *Jail) Visible(p Policy) sdk.Paths {
+	rules := p.rules(j.TempPath(p))
+	if j.Mounts() {
+		for _, dir := range scaffolds(p, j.TempPath(p)) {
+			rules = append(rules, sdk.PathRule{Path: dir, Access: sdk.NoAccess})
+		}
+	}
+	return rules
+}

@@ -1,0 +1,133 @@
+package jail
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/landlock-lsm/go-landlock/landlock"
+	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
+
+	"github.com/causyne/causyne/sdk"
+)
+
+const (
+	fileRights  = ll.AccessFSExecute | ll.AccessFSReadFile | ll.AccessFSWriteFile | ll.AccessFSTruncate | ll.AccessFSIoctlDev | ll.AccessFSResolveUnix
+	readRights  = ll.AccessFSExecute | ll.AccessFSReadFile | ll.AccessFSReadDir
+	writeRights = readRights | ll.AccessFSWriteFile | ll.AccessFSTruncate | ll.AccessFSRefer |
+		ll.AccessFSRemoveDir | ll.AccessFSRemoveFile |
+		ll.AccessFSMakeDir | ll.AccessFSMakeReg | ll.AccessFSMakeSym | ll.AccessFSMakeSock | ll.AccessFSMakeFifo
+)
+
+// landlockABI is the kernel's version of Landlock, or 0.
+func landlockABI() int {
+	abi, err := ll.LandlockGetABIVersion()
+	if err != nil {
+		return 0
+	}
+	return abi
+}
+
+// restrictPaths applies Landlock at the kernel's own version. It never asks for
+// "best effort", which would apply nothing at all without saying so.
+func restrictPaths(s spec) error {
+	abi := landlockABI()
+	if s.Backend.mounts() && abi < abiRefer {
+		return nil // the mounts enforce the policy, and Landlock only backs them up
+	}
+	versions := []landlock.Config{
+		landlock.V1, landlock.V2, landlock.V3, landlock.V4, landlock.V5, landlock.V6, landlock.V7, landlock.V8, landlock.V9,
+	}
+	version := versions[min(max(abi, abiRefer), len(versions))-1]
+	set := ruleset{handled: version.HandledAccessFS}
+
+	rules := s.Policy.rules(s.Backend.tempPath(s.Policy))
+	if s.Backend.mounts() {
+		set.allowMounted(rules)
+	} else {
+		set.allowUnmounted(rules)
+	}
+	if s.Policy.Egress != "" {
+		set.allow(s.Policy.Egress, ll.AccessFSResolveUnix)
+	}
+	// So that /dev/stdout can be opened when it is a terminal or a file.
+	for _, output := range []*os.File{os.Stdout, os.Stderr} {
+		if info, err := output.Stat(); err == nil && (info.Mode().IsRegular() || info.Mode()&fs.ModeCharDevice != 0) {
+			set.allow(descriptorPath(int(output.Fd())), ll.AccessFSWriteFile|ll.AccessFSTruncate)
+		}
+	}
+	return landlock.Config{HandledAccessFS: version.HandledAccessFS, Scoped: version.Scoped}.Restrict(set.rules...)
+}
+
+type ruleset struct {
+	handled landlock.AccessFSSet
+	rules   []landlock.Rule
+}
+
+// allow gives path those of the rights that its type and the kernel know. A missing path needs none.
+func (r *ruleset) allow(path string, rights landlock.AccessFSSet) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return
+	}
+	if !info.IsDir() {
+		rights &= fileRights
+	}
+	if rights &= r.handled; rights != 0 {
+		r.rules = append(r.rules, landlock.PathAccess(rights, path).IgnoreIfMissing())
+	}
+}
+
+// allowMounted is for a root that holds only what may be read.
+func (r *ruleset) allowMounted(rules sdk.Paths) {
+	r.allow("/", readRights)
+	r.allow("/dev", ll.AccessFSWriteFile|ll.AccessFSTruncate|ll.AccessFSIoctlDev)
+	r.allow("/dev/shm", writeRights)
+	for _, rule := range rules {
+		if rule.Access == sdk.Writable {
+			r.allow(rule.Path, writeRights)
+		}
+	}
+}
+
+// allowUnmounted is for the host's own root.
+func (r *ruleset) allowUnmounted(rules sdk.Paths) {
+	// Landlock itself keeps the memory, environment and files of outside processes closed.
+	r.allow("/proc", ll.AccessFSReadFile|ll.AccessFSReadDir)
+	for _, device := range devices {
+		r.allow(device, ll.AccessFSReadFile|ll.AccessFSWriteFile|ll.AccessFSTruncate)
+	}
+	var hidden []string
+	for _, rule := range rules {
+		if rule.Access == sdk.Hidden {
+			hidden = append(hidden, rule.Path)
+		}
+	}
+	for _, rule := range rules {
+		switch rule.Access {
+		case sdk.Readable:
+			r.allowAround(rule.Path, readRights, hidden)
+		case sdk.Writable:
+			r.allowAround(rule.Path, writeRights, hidden)
+		}
+	}
+}
+
+// allowAround allows path, except for the hidden paths below it. Landlock cannot
+// take a right back further down, so a folder above a hidden path can only be
+// listed, and its other entries get the rights one by one.
+func (r *ruleset) allowAround(path string, rights landlock.AccessFSSet, hidden []string) {
+	if !slices.ContainsFunc(hidden, func(h string) bool { return sdk.Within(path, h) }) {
+		r.allow(path, rights)
+		return
+	}
+	r.allow(path, ll.AccessFSReadDir)
+	entries, _ := os.ReadDir(path) // what cannot be listed stays closed
+	for _, entry := range entries {
+		// A link needs no rule, and one for it would open what it leads to.
+		if child := filepath.Join(path, entry.Name()); entry.Type() != fs.ModeSymlink && !slices.Contains(hidden, child) {
+			r.allowAround(child, rights, hidden)
+		}
+	}
+}

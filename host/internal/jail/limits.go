@@ -1,0 +1,46 @@
+package jail
+
+// The Landlock versions that matter here.
+const (
+	abiRefer    = 2 // before it, no file can move between folders
+	abiTruncate = 3 // before it, any file can be emptied
+	abiScopes   = 6 // signals and abstract sockets
+	abiSockets  = 9 // Unix sockets by path
+)
+
+// Limits says in plain words what the back end cannot enforce or allow.
+func (j *Jail) Limits() []string {
+	var limits []string
+	switch j.Backend {
+	case Namespaces, Bwrap:
+		if landlockABI() < abiSockets {
+			limits = append(limits, "A Unix socket inside the workspace or a granted path can be connected to.")
+		}
+		if j.Backend == Bwrap {
+			limits = append(limits, "A protected path that is a symbolic link can be replaced. That is detected and reported.")
+		}
+	case Landlock:
+		limits = append(limits,
+			"Commands have no network at all: no granted hosts, and no loopback servers of their own.",
+			"Git's hooks and config and .causyne/ can be changed. That is detected and reported.",
+			"Nothing can be added to or removed from a folder that has a hidden path below it.",
+			"The names of hidden files can be seen, and the modes and times of the user's files can be changed.",
+			"/tmp is not writable; $TMPDIR is.")
+		if landlockABI() < abiScopes {
+			limits = append(limits, "Commands can signal the user's other processes.")
+		}
+	case Seatbelt:
+		limits = append(limits,
+			"This back end has not been run by its authors.",
+			"Commands cannot reach loopback servers of their own, unless the port is granted.",
+			"A process that leaves its session outlives Causyne.")
+	case Delegated:
+		limits = append(limits,
+			"Only the enclosing jail limits plugins and commands. Causyne adds no limit on reading, writing or the network.",
+			"A command can read Causyne's home, and a key that the enclosing jail lets it see.",
+			"Git's hooks and config and .causyne/ can be changed. That is detected and reported.")
+	case None:
+		limits = append(limits, "Nothing is enforced, so read-only mode is forced and only bundled plugins run.")
+	}
+	return limits
+}

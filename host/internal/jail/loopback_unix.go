@@ -1,0 +1,94 @@
+//go:build unix
+
+package jail
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"strconv"
+	"time"
+)
+
+// serveLoopback offers the host's proxy, and the granted ports of the host's
+// loopback, on the jail's. It adds the proxy to the spec.
+func serveLoopback(s *spec) error {
+	if !s.Policy.Proxy || s.Backend == Landlock {
+		return nil
+	}
+	egress := s.Policy.Egress
+	if s.Backend.mounts() {
+		for _, port := range s.Policy.Ports {
+			if err := mirror(port, egress); err != nil {
+				return fmt.Errorf("mirroring port %d of the host: %w", port, err)
+			}
+		}
+	}
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return fmt.Errorf("offering the proxy: %w", err)
+	}
+	go forward(listener, egress, "")
+	// Some programs read only the lower-case names, and others only the upper-case ones.
+	for _, name := range []string{"http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"} {
+		s.Env = append(s.Env, name+"=http://"+listener.Addr().String())
+	}
+	s.Env = append(s.Env, "no_proxy=localhost,127.0.0.1,::1", "NO_PROXY=localhost,127.0.0.1,::1")
+	s.Policy.Ports = append(s.Policy.Ports, listener.Addr().(*net.TCPAddr).Port)
+	return nil
+}
+
+func mirror(port int, egress string) error {
+	number := strconv.Itoa(port)
+	listener, err := net.Listen("tcp", "127.0.0.1:"+number)
+	if err != nil {
+		return err
+	}
+	go forward(listener, egress, "localhost:"+number)
+	// Not every kernel has IPv6.
+	if listener, err := net.Listen("tcp", "[::1]:"+number); err == nil {
+		go forward(listener, egress, "localhost:"+number)
+	}
+	return nil
+}
+
+// forward joins each connection to the host's proxy, through a tunnel to target if there is one.
+func forward(listener net.Listener, egress, target string) {
+	for {
+		inside, err := listener.Accept()
+		if err != nil {
+			time.Sleep(50 * time.Millisecond) // out of descriptors, since nothing closes the listener
+			continue
+		}
+		go join(inside.(*net.TCPConn), egress, target)
+	}
+}
+
+// join reports no errors: the program sees its connection close, and the host has noted why.
+func join(inside *net.TCPConn, egress, target string) {
+	defer inside.Close()
+	outside, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: egress})
+	if err != nil {
+		return
+	}
+	defer outside.Close()
+	replies := bufio.NewReader(outside)
+	if target != "" {
+		fmt.Fprintf(outside, "CONNECT %s HTTP/1.1\r\nHost: %[1]s\r\n\r\n", target)
+		response, err := http.ReadResponse(replies, &http.Request{Method: http.MethodConnect}) //nolint:bodyclose // the body is the tunnel
+		if err != nil || response.StatusCode != http.StatusOK {
+			return
+		}
+	}
+	sent := make(chan struct{})
+	go func() {
+		defer close(sent)
+		_, _ = io.Copy(outside, inside)
+		_ = outside.CloseWrite()
+	}()
+	_, _ = io.Copy(inside, replies)
+	_ = inside.CloseWrite()
+	<-sent
+}

@@ -1,0 +1,47 @@
+package jail
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"syscall"
+)
+
+const errorPrefix = "causyne: "
+
+// The exit statuses of a program that never ran, as shells and env(1) give them.
+const (
+	statusJailFailed    = 125
+	statusCannotExecute = 126
+	statusNotFound      = 127
+)
+
+// Main plays this process's part in a jail, if it was started for one. It must
+// be the first thing that the executable does. It returns in a process that has
+// no such part, and in a jailed [Command] with Self set, whose os.Args,
+// environment and folder are then the command's.
+func Main() {
+	if err := runStage(); err != nil {
+		exit(err)
+	}
+	if len(os.Args) == 4 && os.Args[1] == probeArg {
+		exit(runProbe(os.Args[2], os.Args[3]))
+	}
+}
+
+func exit(err error) {
+	if err == nil {
+		syscall.Exit(0)
+	}
+	fmt.Fprintf(os.Stderr, "%s%v\n", errorPrefix, err)
+	switch failed, ok := errors.AsType[*exec.Error](err); {
+	case !ok:
+		syscall.Exit(statusJailFailed)
+	case errors.Is(failed, exec.ErrNotFound), errors.Is(failed, fs.ErrNotExist):
+		syscall.Exit(statusNotFound)
+	default:
+		syscall.Exit(statusCannotExecute)
+	}
+}

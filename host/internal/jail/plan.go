@@ -1,0 +1,107 @@
+package jail
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/causyne/causyne/sdk"
+)
+
+// mountKind is what a step of a mount plan puts at its target.
+type mountKind int
+
+const (
+	bindRead mountKind = iota
+	bindWrite
+	// emptyDir hides a folder, or holds the way to mounts below it. It ends up read-only.
+	emptyDir
+	// deadFile hides a file behind one that cannot be opened.
+	deadFile
+	symlink
+	procDir
+	devDir
+)
+
+// mount is one step in building a jail's file system on an empty root.
+type mount struct {
+	kind           mountKind
+	source, target string
+}
+
+// planMounts turns a policy into mounts, parents first. Both namespace back ends follow it.
+func planMounts(p Policy) ([]mount, error) {
+	temp := Namespaces.tempPath(p)
+	rules := p.rules(temp)
+	plan := []mount{{kind: procDir, target: "/proc"}, {kind: devDir, target: "/dev"}}
+	for _, dir := range scaffolds(p, temp) {
+		plan = append(plan, mount{kind: emptyDir, target: dir})
+	}
+	for _, link := range p.Links {
+		if !p.Paths.Access(link.Path).CanRead() {
+			plan = append(plan, mount{symlink, link.Target, link.Path})
+		}
+	}
+	for _, rule := range rules {
+		step := mount{bindRead, rule.Path, rule.Path}
+		switch {
+		case rule.Path == temp:
+			step = mount{bindWrite, p.Temp, temp}
+		case rule.Access == sdk.Writable:
+			step.kind = bindWrite
+		case rule.Access == sdk.Hidden:
+			info, err := os.Lstat(rule.Path)
+			if err != nil {
+				return nil, err
+			}
+			if step.kind = deadFile; info.IsDir() {
+				step.kind = emptyDir
+			}
+		}
+		plan = append(plan, step)
+		if rule.Access == sdk.Hidden || rule.Access == sdk.Protected {
+			plan = append(plan, pins(p.Paths, rule.Path)...)
+		}
+	}
+	// A stable sort keeps a rule ahead of a later pin of the same folder.
+	slices.SortStableFunc(plan, func(a, b mount) int { return cmp.Compare(a.target, b.target) })
+	return slices.CompactFunc(plan, func(a, b mount) bool { return a.target == b.target }), nil
+}
+
+// pins makes mount points of the writable folders above a guarded path. A mount
+// point cannot be renamed, so the path cannot be moved from under its rule.
+func pins(paths sdk.Paths, guarded string) []mount {
+	var pinned []mount
+	for dir := filepath.Dir(guarded); dir != "/"; dir = filepath.Dir(dir) {
+		if paths.Access(dir) == sdk.Writable {
+			pinned = append(pinned, mount{bindWrite, dir, dir})
+		}
+	}
+	return pinned
+}
+
+// scaffolds are the folders of the jail's /tmp that only lead to paths under the
+// host's. Left writable, they would swallow a write beside the workspace that
+// ought to fail.
+func scaffolds(p Policy, temp string) []string {
+	if temp != "/tmp" {
+		return nil
+	}
+	var dirs []string
+	add := func(path string) {
+		rest, under := strings.CutPrefix(path, "/tmp/")
+		first, _, deeper := strings.Cut(rest, "/")
+		if dir := "/tmp/" + first; under && deeper && p.Paths.Access(dir) == sdk.NoAccess && !slices.Contains(dirs, dir) {
+			dirs = append(dirs, dir)
+		}
+	}
+	for _, rule := range p.rules(temp) {
+		add(rule.Path)
+	}
+	for _, link := range p.Links {
+		add(link.Path)
+	}
+	return dirs
+}

@@ -1,0 +1,70 @@
+// Package jail runs a program under a [Policy] that the kernel enforces.
+//
+// The host starts a supervisor, which is this same executable. The supervisor
+// builds the jail, starts the program in it, forwards its proxy traffic, and
+// ends everything in the jail when the program or the host ends. See [Main].
+package jail
+
+import (
+	"os"
+	"slices"
+
+	"github.com/causyne/causyne/sdk"
+)
+
+// Policy describes a jail. What it does not allow is denied.
+type Policy struct {
+	// Paths must exist, with no links among their folders.
+	Paths sdk.Paths
+	// Links lead to Paths from the names that programs know them by.
+	Links []Link
+	// Temp is a writable folder for temporary files. See [Jail.TempPath].
+	Temp string
+	// Subprocess allows starting processes.
+	Subprocess bool
+	// Egress is the Unix socket of the host's proxy, or empty.
+	Egress string
+	// Proxy also offers Egress on the jail's loopback, as http_proxy.
+	Proxy bool
+	// Ports of the host's loopback are mirrored on the jail's, through Egress.
+	Ports []int
+}
+
+// Link is a symbolic link of the host's file system.
+type Link struct {
+	Path, Target string
+}
+
+// Command is a program to run in a jail.
+type Command struct {
+	// Args starts with the program, which is looked up on the PATH in Env.
+	Args []string
+	// Self runs the very image of this process, with Args as its os.Args.
+	Self bool
+	Env  []string
+	Dir  string
+	// Nil files are the null device.
+	Stdin, Stdout, Stderr *os.File
+}
+
+// spec is what the host sends a supervisor.
+type spec struct {
+	Backend Backend
+	Policy  Policy
+	Args    []string
+	Self    bool
+	Env     []string
+	Dir     string
+}
+
+// rules is Paths with what Temp and Egress imply, for a back end that shows Temp at temp.
+func (p Policy) rules(temp string) sdk.Paths {
+	rules := slices.Clone(p.Paths)
+	if p.Temp != "" {
+		rules = append(rules, sdk.PathRule{Path: temp, Access: sdk.Writable})
+	}
+	if p.Egress != "" {
+		rules = append(rules, sdk.PathRule{Path: p.Egress, Access: sdk.Readable})
+	}
+	return rules
+}

@@ -1,0 +1,80 @@
+package jail
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"strings"
+	"syscall"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+	"kernel.org/pub/linux/libs/security/libcap/psx"
+)
+
+// dropPrivileges leaves the supervisor, even root's, with no capability, and
+// the children of this thread with no way to gain one.
+func dropPrivileges() error {
+	// Only a holder of CAP_SETPCAP may empty the bounding set. No-new-privs makes it moot for the others.
+	for capability := uintptr(0); unix.Prctl(unix.PR_CAPBSET_DROP, capability, 0, 0, 0) == nil; {
+		capability++
+	}
+	header := &unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}
+	none := new([2]unix.CapUserData)
+	var pinned runtime.Pinner
+	pinned.Pin(header)
+	pinned.Pin(none)
+	defer pinned.Unpin()
+	if _, _, errno := psx.Syscall3(unix.SYS_CAPSET, uintptr(unsafe.Pointer(header)), uintptr(unsafe.Pointer(none)), 0); errno != 0 {
+		return os.NewSyscallError("capset", errno)
+	}
+	return errors.Join(
+		unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0),
+		unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0),
+	)
+}
+
+// endStrays kills what the program left running. Each death hands its orphans
+// to the supervisor, so killing children until there are none ends them all.
+func endStrays(backend Backend, _ int) {
+	if backend.mounts() {
+		return // the kernel ends a pid namespace with its first process
+	}
+	for {
+		switch reaped, err := syscall.Wait4(-1, nil, syscall.WNOHANG, nil); {
+		case errors.Is(err, syscall.ECHILD):
+			return
+		case reaped > 0:
+			continue
+		}
+		strays := children()
+		for _, pid := range strays {
+			_ = syscall.Kill(pid, syscall.SIGKILL) // a child's number is ours until we reap it
+		}
+		for _, pid := range strays {
+			_, _ = syscall.Wait4(pid, nil, 0, nil)
+		}
+	}
+}
+
+func children() []int {
+	files, _ := filepath.Glob("/proc/[0-9]*/stat") // fails only for a bad pattern
+	self := strconv.Itoa(os.Getpid())
+	var pids []int
+	for _, file := range files {
+		stat, err := os.ReadFile(file)
+		if err != nil {
+			continue // it has ended
+		}
+		// "PID (NAME) STATE PARENT ...", where the name may hold anything.
+		text := string(stat)
+		if after := strings.Fields(text[strings.LastIndexByte(text, ')')+1:]); len(after) > 1 && after[1] == self {
+			if pid, err := strconv.Atoi(filepath.Base(filepath.Dir(file))); err == nil {
+				pids = append(pids, pid)
+			}
+		}
+	}
+	return pids
+}

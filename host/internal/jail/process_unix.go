@@ -1,0 +1,131 @@
+//go:build unix
+
+package jail
+
+import (
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"runtime"
+	"sync"
+	"syscall"
+	"time"
+)
+
+// killTimeout is how long a supervisor gets to end its jail before it is killed itself.
+const killTimeout = 3 * time.Second
+
+// Process is a running jail.
+type Process struct {
+	cmd    *exec.Cmd
+	done   chan struct{}
+	status int
+
+	mu sync.Mutex
+	// lifeline carries the spec and then signals. The jail ends when it closes,
+	// which it also does when the host dies.
+	lifeline *os.File
+	encoder  *gob.Encoder
+}
+
+// Start runs a command in a new jail. If the jail cannot be built or the
+// program cannot be run, the process says why on Stderr and ends with status 125 to 127.
+func (j *Jail) Start(policy Policy, command Command) (*Process, error) {
+	s := spec{Backend: j.Backend, Policy: policy, Args: command.Args, Self: command.Self, Env: command.Env, Dir: command.Dir}
+	far, lifeline, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer far.Close()
+	cmd, err := supervisorCommand(s, far)
+	if err == nil {
+		command.connect(cmd)
+		err = startForGood(cmd)
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("starting the %s jail: %w", j.Backend, err), lifeline.Close())
+	}
+
+	p := &Process{cmd: cmd, done: make(chan struct{}), lifeline: lifeline, encoder: gob.NewEncoder(lifeline)}
+	p.mu.Lock()
+	go func() {
+		// A supervisor that died before reading has said why, and its status tells of it.
+		_ = p.encoder.Encode(s)
+		p.mu.Unlock()
+		_ = cmd.Wait()
+		p.status = exitStatus(cmd.ProcessState.Sys().(syscall.WaitStatus))
+		_ = lifeline.Close()
+		close(p.done)
+	}()
+	return p, nil
+}
+
+// Signal passes a signal to the program's process group.
+func (p *Process) Signal(signal os.Signal) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	_ = p.encoder.Encode(signal.(syscall.Signal)) // fails only if the jail has ended
+}
+
+// Kill ends every process in the jail, and waits for that.
+func (p *Process) Kill() {
+	_ = p.lifeline.Close() // fails only if it is closed already
+	select {
+	case <-p.done:
+	case <-time.After(killTimeout):
+		_ = p.cmd.Process.Kill()
+		<-p.done
+	}
+}
+
+func exitStatus(status syscall.WaitStatus) int {
+	if status.Signaled() {
+		return 128 + int(status.Signal())
+	}
+	return status.ExitStatus()
+}
+
+// spawner runs functions on a thread that never ends. The parent-death signal
+// follows the thread that forked, and the Go runtime may end any other.
+var spawner = sync.OnceValue(func() chan<- func() {
+	work := make(chan func())
+	go func() {
+		runtime.LockOSThread()
+		for f := range work {
+			f()
+		}
+	}()
+	return work
+})
+
+func startForGood(cmd *exec.Cmd) error {
+	started := make(chan error)
+	spawner() <- func() { started <- cmd.Start() }
+	return <-started
+}
+
+// selfCommand runs this executable as a supervisor, in a session of its own so
+// that the terminal's signals reach the host alone.
+func selfCommand(lifeline *os.File) (*exec.Cmd, error) {
+	self, err := executable()
+	return &exec.Cmd{
+		Path:        self,
+		Args:        []string{"causyne", superviseArg},
+		Env:         []string{},
+		Dir:         "/",
+		ExtraFiles:  []*os.File{lifeline},
+		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
+	}, err
+}
+
+func deniedDespiteMode(dir string, denial error) bool {
+	info, err := os.Stat(dir)
+	if err != nil {
+		return false
+	}
+	mine := int(info.Sys().(*syscall.Stat_t).Uid) == os.Geteuid() && info.Mode()&0o300 == 0o300
+	return mine && (errors.Is(denial, syscall.EROFS) || errors.Is(denial, fs.ErrPermission))
+}

@@ -1,0 +1,157 @@
+package jail
+
+import (
+	"errors"
+	"os"
+	"slices"
+	"unsafe"
+
+	"golang.org/x/net/bpf"
+	"golang.org/x/sys/unix"
+)
+
+// filterRule gives a verdict on a system call when all of its tests hold.
+type filterRule struct {
+	call    uint32
+	verdict uint32
+	tests   []argumentTest
+}
+
+// argumentTest compares the masked low half of an argument. The kernel reads no
+// more of those tested here, so set high bits cannot slip past a rule.
+type argumentTest struct {
+	index, mask, value uint32
+	equal              bool
+}
+
+func is(index, value uint32) argumentTest     { return argumentTest{index, ^uint32(0), value, true} }
+func isNot(index, value uint32) argumentTest  { return argumentTest{index, ^uint32(0), value, false} }
+func hasFlag(index, flag uint32) argumentTest { return argumentTest{index, flag, flag, true} }
+func noFlag(index, flag uint32) argumentTest  { return argumentTest{index, flag, 0, true} }
+
+func deny(call uint32, errno unix.Errno, tests ...argumentTest) filterRule {
+	return filterRule{call, unix.SECCOMP_RET_ERRNO | uint32(errno), tests}
+}
+
+func denyAll(errno unix.Errno, calls ...uint32) []filterRule {
+	rules := make([]filterRule, len(calls))
+	for i, call := range calls {
+		rules[i] = deny(call, errno)
+	}
+	return rules
+}
+
+func filterRules(s spec) []filterRule {
+	rules := slices.Concat(
+		// The kernel's keyring holds the user's secrets; the rest is attack surface that no build needs.
+		denyAll(unix.EPERM, unix.SYS_KEYCTL, unix.SYS_ADD_KEY, unix.SYS_REQUEST_KEY, unix.SYS_BPF, unix.SYS_PERF_EVENT_OPEN,
+			unix.SYS_USERFAULTFD, unix.SYS_SETNS, unix.SYS_OPEN_BY_HANDLE_AT, unix.SYS_SYSLOG),
+		// These carry their work in memory, which a filter cannot read. Programs fall back when they are missing.
+		denyAll(unix.ENOSYS, unix.SYS_CLONE3, unix.SYS_IO_URING_SETUP, unix.SYS_IO_URING_ENTER, unix.SYS_IO_URING_REGISTER),
+		[]filterRule{
+			deny(unix.SYS_CLONE, unix.EPERM, hasFlag(0, unix.CLONE_NEWUSER)),
+			deny(unix.SYS_UNSHARE, unix.EPERM, hasFlag(0, unix.CLONE_NEWUSER)),
+			// Both type into the user's terminal.
+			deny(unix.SYS_IOCTL, unix.EPERM, is(1, unix.TIOCSTI)),
+			deny(unix.SYS_IOCTL, unix.EPERM, is(1, unix.TIOCLINUX)),
+			// Other families, such as vsock, pay no heed to a network namespace.
+			deny(unix.SYS_SOCKET, unix.EAFNOSUPPORT,
+				isNot(0, unix.AF_UNIX), isNot(0, unix.AF_INET), isNot(0, unix.AF_INET6), isNot(0, unix.AF_NETLINK)),
+		},
+	)
+	if !s.Policy.Subprocess {
+		rules = append(rules, deny(unix.SYS_CLONE, unix.EPERM, noFlag(0, unix.CLONE_THREAD)))
+		rules = append(rules, denyAll(unix.EPERM, forkCalls...)...)
+	}
+	if s.Backend == Landlock {
+		rules = append(rules, sharedHostRules(s)...)
+	}
+	return rules
+}
+
+// sharedHostRules stand in for the network and IPC namespaces. Only sockets that
+// must connect before they send are left, and only the broker connects them.
+func sharedHostRules(s spec) []filterRule {
+	const typeMask = 0xf
+	connectionless := []argumentTest{{1, typeMask, unix.SOCK_STREAM, false}, {1, typeMask, unix.SOCK_SEQPACKET, false}}
+	connect := deny(unix.SYS_CONNECT, unix.EACCES)
+	if brokered(s) {
+		connect.verdict = unix.SECCOMP_RET_USER_NOTIF
+	}
+	return append(
+		denyAll(unix.EPERM, unix.SYS_SHMGET, unix.SYS_SHMAT, unix.SYS_SHMCTL, unix.SYS_MSGGET, unix.SYS_MSGSND, unix.SYS_MSGRCV,
+			unix.SYS_MSGCTL, unix.SYS_SEMGET, unix.SYS_SEMOP, unix.SYS_SEMTIMEDOP, unix.SYS_SEMCTL, unix.SYS_MQ_OPEN, unix.SYS_MQ_UNLINK),
+		deny(unix.SYS_SOCKET, unix.EACCES, isNot(0, unix.AF_UNIX)),
+		deny(unix.SYS_SOCKET, unix.EACCES, connectionless...),
+		deny(unix.SYS_SOCKETPAIR, unix.EACCES, isNot(0, unix.AF_UNIX)),
+		deny(unix.SYS_SOCKETPAIR, unix.EACCES, connectionless...),
+		connect,
+	)
+}
+
+// compile makes a program of the rules, in which the first that matches decides.
+// A call in another instruction set has other numbers, and is refused.
+func compile(rules []filterRule) []bpf.Instruction {
+	const (
+		callOffset, archOffset, argumentsOffset = 0, 4, 16
+		x32Calls                                = 0x40000000
+	)
+	missing := bpf.RetConstant{Val: unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS)}
+	program := []bpf.Instruction{
+		bpf.LoadAbsolute{Off: archOffset, Size: 4},
+		bpf.JumpIf{Cond: bpf.JumpEqual, Val: auditArch, SkipTrue: 1},
+		missing,
+		bpf.LoadAbsolute{Off: callOffset, Size: 4},
+		bpf.JumpIf{Cond: bpf.JumpLessThan, Val: x32Calls, SkipTrue: 1},
+		missing,
+	}
+	for _, rule := range rules {
+		left := uint8(3*len(rule.tests) + 1)
+		program = append(program,
+			bpf.LoadAbsolute{Off: callOffset, Size: 4},
+			bpf.JumpIf{Cond: bpf.JumpEqual, Val: rule.call, SkipFalse: left})
+		for _, test := range rule.tests {
+			left -= 3
+			condition := bpf.JumpNotEqual
+			if test.equal {
+				condition = bpf.JumpEqual
+			}
+			program = append(program,
+				bpf.LoadAbsolute{Off: argumentsOffset + 8*test.index, Size: 4},
+				bpf.ALUOpConstant{Op: bpf.ALUOpAnd, Val: test.mask},
+				bpf.JumpIf{Cond: condition, Val: test.value, SkipFalse: left})
+		}
+		program = append(program, bpf.RetConstant{Val: rule.verdict})
+	}
+	return append(program, bpf.RetConstant{Val: unix.SECCOMP_RET_ALLOW})
+}
+
+// restrictSyscalls filters every thread, and hands the supervisor the calls that it brokers.
+func restrictSyscalls(s spec, supervisor *os.File) error {
+	flags := uintptr(unix.SECCOMP_FILTER_FLAG_TSYNC | unix.SECCOMP_FILTER_FLAG_TSYNC_ESRCH)
+	if brokered(s) {
+		flags |= unix.SECCOMP_FILTER_FLAG_NEW_LISTENER
+	}
+	listener, err := installFilter(filterRules(s), flags)
+	if err != nil || !brokered(s) {
+		return err
+	}
+	return errors.Join(unix.Sendmsg(int(supervisor.Fd()), []byte{0}, unix.UnixRights(listener), nil, 0), unix.Close(listener))
+}
+
+func installFilter(rules []filterRule, flags uintptr) (int, error) {
+	raw, err := bpf.Assemble(compile(rules))
+	if err != nil {
+		return -1, err
+	}
+	filter := make([]unix.SockFilter, len(raw))
+	for i, instruction := range raw {
+		filter[i] = unix.SockFilter{Code: instruction.Op, Jt: instruction.Jt, Jf: instruction.Jf, K: instruction.K}
+	}
+	program := unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
+	fd, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&program)))
+	if errno != 0 {
+		return -1, os.NewSyscallError("seccomp", errno)
+	}
+	return int(fd), nil
+}

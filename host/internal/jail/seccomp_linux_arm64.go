@@ -1,0 +1,8 @@
+package jail
+
+import "golang.org/x/sys/unix"
+
+const auditArch = unix.AUDIT_ARCH_AARCH64
+
+// forkCalls start a process, besides clone.
+var forkCalls []uint32

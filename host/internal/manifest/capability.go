@@ -1,0 +1,64 @@
+package manifest
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/causyne/causyne/sdk"
+)
+
+// Capabilities is a sorted set. There is one process for each plugin and set.
+type Capabilities []sdk.Capability
+
+// Of is what a tool's jail allows: the tool's own list if it has one, or else the plugin's.
+func (p *Plugin) Of(tool sdk.ToolInfo) Capabilities {
+	list := tool.Capabilities
+	if list == nil {
+		list = p.Capabilities
+	}
+	return slices.Compact(slices.Sorted(slices.Values(list)))
+}
+
+// Has reports whether c holds the capability. To write the workspace is also to read it.
+func (c Capabilities) Has(capability sdk.Capability) bool {
+	return slices.Contains(c, capability) || capability == sdk.WorkspaceRead && c.Has(sdk.WorkspaceWrite)
+}
+
+// Arguments lists what follows "kind:" in the capabilities of that kind.
+func (c Capabilities) Arguments(kind string) []string {
+	var arguments []string
+	for _, capability := range c {
+		if argument, ok := strings.CutPrefix(string(capability), kind+":"); ok {
+			arguments = append(arguments, argument)
+		}
+	}
+	return arguments
+}
+
+// ReachesNetwork reports whether c allows any host.
+func (c Capabilities) ReachesNetwork() bool {
+	return c.Has(sdk.Network) || len(c.Arguments("network")) > 0
+}
+
+// OnlyReads reports whether a jail with c can change nothing but the plugin's own folders.
+func (c Capabilities) OnlyReads() bool {
+	return !c.Has(sdk.WorkspaceWrite) && !c.Has(sdk.Toolchains) && !c.ReachesNetwork()
+}
+
+func (c Capabilities) String() string { return strings.Trim(fmt.Sprint([]sdk.Capability(c)), "[]") }
+
+func checkCapability(capability sdk.Capability) error {
+	plain := []sdk.Capability{sdk.WorkspaceRead, sdk.WorkspaceWrite, sdk.Subprocess, sdk.Toolchains, sdk.Network, sdk.State, sdk.SessionState}
+	kind, argument, _ := strings.Cut(string(capability), ":")
+	switch {
+	case slices.Contains(plain, capability), argument != "" && (kind == "network" || kind == "env"):
+		return nil
+	case kind != "read":
+		return fmt.Errorf("%q is not one of %q, network:HOST, read:PATH or env:NAME", capability, plain)
+	case !filepath.IsAbs(argument) && !strings.HasPrefix(argument, "~/"):
+		return fmt.Errorf("the path in %q must be absolute or start with ~/", capability)
+	}
+	return nil
+}
