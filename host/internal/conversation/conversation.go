@@ -2,7 +2,10 @@
 // part of the journal's, so it only grows.
 package conversation
 
-import "strings"
+import (
+	"encoding/json"
+	"strings"
+)
 
 // Role says who a message is from.
 type Role string
@@ -125,3 +128,8 @@ func Unanswered(messages []Message) []Call {
 
 // Valid replaces what is not UTF-8, so that text is the same before and after the journal.
 func Valid(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }
+
+// Wellformed reports whether the arguments are a JSON object.
+func (c Call) Wellformed() bool {
+	return strings.HasPrefix(strings.TrimLeft(c.Arguments, " \t\r\n"), "{") && json.Valid([]byte(c.Arguments))
+}

@@ -18,22 +18,29 @@ func LoopbackPorts(grants []Target) []int {
 		case grant.Port != 0:
 			ports = append(ports, grant.Port)
 		default:
-			ports = append(ports, listeningPorts()...)
+			// Not every jail may listen on a privileged port.
+			ports = append(ports, slices.DeleteFunc(listeningPorts(), func(port int) bool { return port < 1024 })...)
 		}
 	}
 	slices.Sort(ports)
 	return slices.Compact(ports)
 }
 
+// UngrantedServer reports whether a server listens on that port of the host, out of the grants' reach.
+func UngrantedServer(grants []Target, port string) bool {
+	number, err := strconv.Atoi(port)
+	return err == nil && slices.Contains(listeningPorts(), number) && !slices.Contains(LoopbackPorts(grants), number)
+}
+
 func listeningPorts() []int {
-	const listening, firstUnprivileged = "0A", 1024
+	const listening = "0A"
 	var ports []int
 	for _, file := range []string{"/proc/net/tcp", "/proc/net/tcp6"} {
 		table, _ := os.ReadFile(file) // only Linux has them
 		for line := range strings.Lines(string(table)) {
 			if fields := strings.Fields(line); len(fields) > 3 && fields[3] == listening {
 				_, hex, _ := strings.Cut(fields[1], ":")
-				if port, err := strconv.ParseUint(hex, 16, 16); err == nil && port >= firstUnprivileged {
+				if port, err := strconv.ParseUint(hex, 16, 16); err == nil {
 					ports = append(ports, int(port))
 				}
 			}

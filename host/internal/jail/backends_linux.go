@@ -56,9 +56,10 @@ func buildJail(s spec) error {
 }
 
 // childCommand runs in the supervisor, and says how to start [enter].
-func childCommand(spec) (string, []string, *syscall.SysProcAttr, error) {
+func childCommand(s spec) (string, []string, *syscall.SysProcAttr, error) {
 	self, err := executable()
-	return self, []string{"causyne", enterArg}, &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}, err
+	// The arguments after the first are only there for ps to show.
+	return self, append([]string{"causyne", enterArg}, s.Args[1:]...), &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}, err
 }
 
 // confine runs in the child.

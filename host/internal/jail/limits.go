@@ -1,5 +1,7 @@
 package jail
 
+import "runtime"
+
 // The Landlock versions that matter here.
 const (
 	abiRefer    = 2 // before it, no file can move between folders
@@ -43,4 +45,18 @@ func (j *Jail) Limits() []string {
 		limits = append(limits, "Nothing is enforced, so read-only mode is forced and only bundled plugins run.")
 	}
 	return limits
+}
+
+// Fix says how to get a better back end, or is empty if there is no need.
+func (j *Jail) Fix() string {
+	switch {
+	case j.Mounts() || j.Backend == Seatbelt:
+		return ""
+	case runtime.GOOS == "linux":
+		return "For the full jail, allow user namespaces. On Ubuntu, give causyne or bubblewrap an AppArmor profile with the userns rule; " +
+			"in Docker, use a seccomp profile that allows them, and --security-opt systempaths=unconfined."
+	case runtime.GOOS == "windows":
+		return "There is no jail on Windows. To let Causyne change files and run commands, run it in WSL 2."
+	}
+	return "For the full jail, run Causyne on Linux or macOS, outside any other sandbox."
 }

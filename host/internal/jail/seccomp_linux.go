@@ -24,7 +24,8 @@ type argumentTest struct {
 	equal              bool
 }
 
-func is(index, value uint32) argumentTest     { return argumentTest{index, ^uint32(0), value, true} }
+func is(index, value uint32) argumentTest { return argumentTest{index, ^uint32(0), value, true} }
+
 func isNot(index, value uint32) argumentTest  { return argumentTest{index, ^uint32(0), value, false} }
 func hasFlag(index, flag uint32) argumentTest { return argumentTest{index, flag, flag, true} }
 func noFlag(index, flag uint32) argumentTest  { return argumentTest{index, flag, 0, true} }

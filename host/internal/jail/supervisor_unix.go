@@ -21,7 +21,7 @@ const (
 )
 
 func runStage() error {
-	if len(os.Args) != 2 {
+	if len(os.Args) < 2 {
 		return nil
 	}
 	switch os.Args[1] {

@@ -21,6 +21,15 @@ func (p *Plugin) Of(tool sdk.ToolInfo) Capabilities {
 	return slices.Compact(slices.Sorted(slices.Values(list)))
 }
 
+// All is every capability that any of the plugin's processes has.
+func (p *Plugin) All() Capabilities {
+	all := slices.Clone(p.Capabilities)
+	for _, tool := range p.Tools {
+		all = append(all, tool.Capabilities...)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(all)))
+}
+
 // Has reports whether c holds the capability. To write the workspace is also to read it.
 func (c Capabilities) Has(capability sdk.Capability) bool {
 	return slices.Contains(c, capability) || capability == sdk.WorkspaceRead && c.Has(sdk.WorkspaceWrite)

@@ -1,0 +1,26 @@
+// Causyne is a terminal AI agent whose tools and models run as jailed plugins.
+package main
+
+import (
+	"os"
+
+	"github.com/causyne/causyne/builtin-plugins/files"
+	"github.com/causyne/causyne/builtin-plugins/shell"
+	"github.com/causyne/causyne/host"
+	"github.com/causyne/causyne/manifests"
+	"github.com/causyne/causyne/providers-plugins/openai"
+	"github.com/causyne/causyne/providers-plugins/replay"
+	"github.com/causyne/causyne/sdk"
+)
+
+var bundle = host.Bundle{
+	Manifests: manifests.FS,
+	Plugins: map[string]func() sdk.Plugin{
+		"files":  files.Plugin,
+		"openai": openai.Plugin,
+		"replay": replay.Plugin,
+		"shell":  shell.Plugin,
+	},
+}
+
+func main() { os.Exit(host.Main(bundle)) }

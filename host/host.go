@@ -1,0 +1,40 @@
+// Package host is Causyne without its plugins. It owns the conversation, the
+// keys and the gates, and is handed the plugins that are bundled with it.
+package host
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/causyne/causyne/host/internal/cli"
+	"github.com/causyne/causyne/host/internal/jail"
+	"github.com/causyne/causyne/host/internal/launcher"
+	"github.com/causyne/causyne/host/internal/scratch"
+	"github.com/causyne/causyne/sdk"
+)
+
+// Bundle is the plugins that are built into the executable.
+type Bundle struct {
+	// Manifests has NAME/plugin.json for each plugin.
+	Manifests fs.FS
+	// Plugins is their code, by name. It only ever runs in a plugin's own process.
+	Plugins map[string]func() sdk.Plugin
+}
+
+// Main is the whole program, and returns its exit status. The host starts this
+// same executable as each jail's supervisor, each bundled plugin and its janitor.
+func Main(bundle Bundle) int {
+	jail.Main()
+	scratch.Main()
+	if len(os.Args) != 3 || os.Args[1] != launcher.BundledArg {
+		return cli.Run(os.Args[1:], bundle.Manifests)
+	}
+	plugin, ok := bundle.Plugins[os.Args[2]]
+	if !ok {
+		fmt.Fprintf(os.Stderr, "no plugin named %q is bundled\n", os.Args[2])
+		return 1
+	}
+	sdk.Serve(plugin())
+	return 0
+}

@@ -1,0 +1,120 @@
+// Package agent is the loop: ask the model, run the calls that it makes, and ask again.
+// It knows no vendor, storage or terminal.
+package agent
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/causyne/causyne/host/internal/conversation"
+	"github.com/causyne/causyne/host/internal/event"
+	"github.com/causyne/causyne/host/internal/model"
+	"github.com/causyne/causyne/sdk"
+)
+
+// Model answers requests.
+type Model interface {
+	Generate(context.Context, model.Request) (model.Reply, error)
+}
+
+// Catalog chooses the tools to show.
+type Catalog interface {
+	Offered([]conversation.Message) []conversation.Definition
+}
+
+// Gate runs calls. A call always has a result, whatever went wrong.
+type Gate interface {
+	Call(context.Context, conversation.Call) conversation.Result
+	OnlyReads(conversation.Call) bool
+	Describe(conversation.Call) event.ToolCall
+}
+
+// Journal keeps the conversation.
+type Journal interface {
+	Messages() []conversation.Message
+	Append(conversation.Message) error
+	Sync() error
+}
+
+// Agent works on one conversation.
+type Agent struct {
+	Model   Model
+	Catalog Catalog
+	Gate    Gate
+	Journal Journal
+	Emit    event.Sink
+	System  string
+	// MaxSteps bounds the tool calls of a turn.
+	MaxSteps int
+}
+
+// Run takes one turn, from the user's task to the model's answer. However it
+// ends, every call in the journal has a result or will get one at the next turn.
+func (a *Agent) Run(ctx context.Context, task string) event.Done {
+	done, err := a.run(ctx, task)
+	if err == nil {
+		err = a.Journal.Sync()
+	}
+	switch {
+	case err == nil:
+		return done
+	case ctx.Err() != nil:
+		return interrupted
+	}
+	return event.Done{Status: event.Failed, Text: err.Error()}
+}
+
+var interrupted = event.Done{Status: event.Interrupted, Text: "Interrupted."}
+
+func (a *Agent) run(ctx context.Context, task string) (event.Done, error) {
+	if err := a.begin(task); err != nil {
+		return event.Done{}, err
+	}
+	t := turn{Agent: a}
+	for t.stop == nil {
+		messages := a.Journal.Messages()
+		reply, err := a.Model.Generate(ctx, model.Request{System: a.System, Messages: messages, Tools: a.Catalog.Offered(messages)})
+		if err != nil {
+			return event.Done{}, err
+		}
+		calls := reply.Message.Calls()
+		// Servers reject a history that holds an empty reply.
+		if len(calls) > 0 || reply.Message.Text() != "" {
+			if err := a.Journal.Append(reply.Message); err != nil {
+				return event.Done{}, err
+			}
+		}
+		if len(calls) == 0 {
+			return a.conclude(reply), nil
+		}
+		if err := t.answer(ctx, calls); err != nil {
+			return event.Done{}, err
+		}
+	}
+	return *t.stop, nil
+}
+
+// begin closes the calls that a crash left open, and adds the task. They are not
+// run again, since they may have taken effect.
+func (a *Agent) begin(task string) error {
+	for _, call := range conversation.Unanswered(a.Journal.Messages()) {
+		a.Emit(event.Notice{Text: fmt.Sprintf("The last run ended during a call to %s; its outcome is unknown.", call.Name)})
+		if err := a.Journal.Append(call.Fail("This call was interrupted, outcome unknown. Check its effects before you repeat it.").Message()); err != nil {
+			return err
+		}
+	}
+	return a.Journal.Append(conversation.Say(task))
+}
+
+func (a *Agent) conclude(reply model.Reply) event.Done {
+	text := reply.Message.Text()
+	switch {
+	case reply.Stop == sdk.StopLength:
+		return event.Done{Status: event.Limited, Text: "The model's reply was cut by its output token limit; --continue goes on from there."}
+	case reply.Stop == sdk.StopFiltered:
+		return event.Done{Status: event.Failed, Text: "The vendor's content filter ended the reply."}
+	case text == "":
+		a.Emit(event.Notice{Text: "The model finished without an answer."})
+	}
+	return event.Done{Status: event.Finished, Text: text}
+}

@@ -1,0 +1,89 @@
+package catalog
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/causyne/causyne/sdk"
+)
+
+// maxArguments keeps a call well within the protocol's limit.
+const maxArguments = 8 << 20
+
+// schema is compiled at the tool's first call, so that tools cost nothing at start-up.
+type schema struct {
+	once     sync.Once
+	resolved *jsonschema.Resolved
+	err      error
+}
+
+// Arguments are a call's, by name, once they have passed the tool's schema.
+type Arguments struct {
+	roles  map[string]sdk.ArgumentRole
+	values map[string]json.RawMessage
+}
+
+// Check validates what the model wrote. Its error is for the model to correct.
+func (t *Tool) Check(text string) (Arguments, error) {
+	arguments := Arguments{roles: t.Roles}
+	if len(text) > maxArguments {
+		return arguments, fmt.Errorf("the arguments have %d bytes, and the limit is %d; split the work", len(text), maxArguments)
+	}
+	err := json.Unmarshal([]byte(text), &arguments.values)
+	if _, malformed := errors.AsType[*json.SyntaxError](err); malformed {
+		return arguments, fmt.Errorf("the arguments are not valid JSON (%w); you wrote: %.300s", err, text)
+	} else if err != nil {
+		return arguments, fmt.Errorf("the arguments must be a JSON object; you wrote: %.300s", text)
+	}
+	// Models write null for an argument that they mean to leave out.
+	maps.DeleteFunc(arguments.values, func(_ string, value json.RawMessage) bool { return string(value) == "null" })
+
+	t.schema.once.Do(func() {
+		var s jsonschema.Schema
+		if t.schema.err = json.Unmarshal(t.Parameters, &s); t.schema.err == nil {
+			t.schema.resolved, t.schema.err = s.Resolve(nil)
+		}
+	})
+	if t.schema.err != nil {
+		return arguments, fmt.Errorf("the schema of %s is unusable: %w", t.Name, t.schema.err)
+	}
+	var instance any
+	if err = json.Unmarshal(arguments.JSON(), &instance); err == nil {
+		err = t.schema.resolved.Validate(instance)
+	}
+	if err != nil {
+		return arguments, fmt.Errorf("invalid arguments: %.500s. The schema of %s is %s", err.Error(), t.Name, t.Parameters)
+	}
+	return arguments, nil
+}
+
+// JSON is what the tool is given. It is written anew from what was checked, so
+// that a repeated key cannot show the gate one value and the tool another.
+func (a Arguments) JSON() []byte {
+	if a.values == nil {
+		return []byte("{}")
+	}
+	text, _ := json.Marshal(a.values) // made of valid JSON
+	return text
+}
+
+// WithRole decodes the arguments that have a role, in the order of their names.
+func WithRole[T any](a Arguments, role sdk.ArgumentRole) ([]T, error) {
+	var values []T
+	for _, name := range slices.Sorted(maps.Keys(a.roles)) {
+		if raw, given := a.values[name]; given && a.roles[name] == role {
+			var value T
+			if err := json.Unmarshal(raw, &value); err != nil {
+				return nil, fmt.Errorf("invalid arguments: %s: %w", name, err)
+			}
+			values = append(values, value)
+		}
+	}
+	return values, nil
+}

@@ -1,0 +1,69 @@
+package catalog
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/causyne/causyne/host/internal/conversation"
+	"github.com/causyne/causyne/sdk"
+)
+
+const (
+	searchName = "tool_search"
+	// maxMatches bounds what one search adds to every later request.
+	maxMatches = 5
+)
+
+// searchTool loads deferred tools. Its description names them, so that the model knows what there is to find.
+func (c *Catalog) searchTool() *Tool {
+	deferred := slices.DeleteFunc(slices.Clone(c.tools), func(t *Tool) bool { return t.Resident })
+	return &Tool{
+		ToolInfo: sdk.ToolInfo{
+			Name:        searchName,
+			Description: "Load more tools, by name or purpose. Available: " + names(deferred) + ".",
+			Parameters:  json.RawMessage(`{"type":"object","properties":{"query":{"type":"string"}},"required":["query"]}`),
+			Resident:    true,
+		},
+		Native: func(arguments []byte) conversation.Result {
+			var in struct{ Query string }
+			_ = json.Unmarshal(arguments, &in) // checked against the schema
+			return search(deferred, in.Query)
+		},
+	}
+}
+
+func search(tools []*Tool, query string) conversation.Result {
+	words := strings.FieldsFunc(strings.ToLower(query), func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	matches := slices.DeleteFunc(slices.Clone(tools), func(t *Tool) bool { return score(t, words) == 0 })
+	if len(matches) == 0 {
+		return conversation.Result{Text: "No tool matches. These can be loaded by name: " + names(tools) + "."}
+	}
+	slices.SortStableFunc(matches, func(a, b *Tool) int { return cmp.Compare(score(b, words), score(a, words)) })
+	result := conversation.Result{Text: "Loaded, and ready to call:"}
+	for _, tool := range matches[:min(len(matches), maxMatches)] {
+		result.Loads = append(result.Loads, tool.Name)
+		result.Text += fmt.Sprintf("\n%s: %s", tool.Name, tool.Description)
+	}
+	return result
+}
+
+func score(tool *Tool, words []string) int {
+	total := 0
+	for _, word := range words {
+		stem := strings.TrimSuffix(word, "s")
+		switch {
+		case word == tool.Name:
+			total += 100
+		case len(stem) < 3:
+		case strings.Contains(tool.Name, stem):
+			total += 10
+		case len(stem) > 3 && strings.Contains(strings.ToLower(tool.Description), stem):
+			total++
+		}
+	}
+	return total
+}

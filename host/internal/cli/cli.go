@@ -1,0 +1,81 @@
+// Package cli is the command line: it reads flags, picks a front end, and gives the exit status.
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+
+	"github.com/causyne/causyne/host/internal/engine"
+	"github.com/causyne/causyne/host/internal/headless"
+)
+
+// The exit statuses.
+const (
+	exitFinished    = 0
+	exitFailed      = 1
+	exitUsage       = 2
+	exitLimit       = 3
+	exitInterrupted = 130
+)
+
+// app is what the commands share.
+type app struct {
+	manifests fs.FS
+	// dir is the -C flag.
+	dir string
+	// status is the exit status, once a command has run.
+	status int
+}
+
+// Run carries out a command line, and returns the exit status.
+func Run(args []string, manifests fs.FS) int {
+	a := &app{manifests: manifests}
+	root := &cobra.Command{
+		Use:   "causyne",
+		Short: "Causyne is a terminal AI agent whose tools and models run as jailed plugins.",
+		Example: `  causyne demo
+  causyne run "fix the failing test"
+  git diff | causyne run --mode read-only "review this"`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.PersistentFlags().StringVarP(&a.dir, "directory", "C", ".", "work in `DIR`")
+	root.AddCommand(a.runCommand(), a.execCommand(), a.demoCommand(), a.doctorCommand())
+	root.SetArgs(args)
+	// The commands report their own failures, so what is left is cobra's view of the command line.
+	if command, err := root.ExecuteC(); err != nil {
+		complain(fmt.Errorf("%w\nSee `%s --help`", err, command.CommandPath()))
+		return exitUsage
+	}
+	return a.status
+}
+
+// fail reports an error, and sets the status that fits it.
+func (a *app) fail(err error) {
+	if err != nil {
+		complain(err)
+		a.status = statusOf(err)
+	}
+}
+
+func statusOf(err error) int {
+	if _, usage := errors.AsType[engine.UsageError](err); usage {
+		return exitUsage
+	}
+	return exitFailed
+}
+
+func complain(err error) { fmt.Fprintln(os.Stderr, "causyne:", headless.Printable(err.Error())) }
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}

@@ -1,0 +1,6 @@
+# Prints the sum of its arguments.
+total=1
+for number in "$@"; do
+	total=$((total + number))
+done
+echo "$total"

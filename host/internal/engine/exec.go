@@ -1,0 +1,83 @@
+package engine
+
+import (
+	"errors"
+	"os"
+	"slices"
+
+	"github.com/causyne/causyne/host/internal/approval"
+	"github.com/causyne/causyne/host/internal/audit"
+	"github.com/causyne/causyne/host/internal/event"
+	"github.com/causyne/causyne/host/internal/gate"
+	"github.com/causyne/causyne/host/internal/jail"
+	"github.com/causyne/causyne/host/internal/launcher"
+	"github.com/causyne/causyne/host/internal/manifest"
+	"github.com/causyne/causyne/host/internal/mode"
+	"github.com/causyne/causyne/sdk"
+)
+
+// Exec runs the user's own command in the shell tool's jail, passes signals on
+// to it, and returns its exit status. It is not classed, since the user typed it.
+func (s *Site) Exec(command jail.Command, signals <-chan os.Signal, emit event.Sink) (int, error) {
+	if !s.Jail.Enforces() {
+		return 0, errors.New("no jail works here, so no command is run; `causyne doctor` says why")
+	}
+	spec, err := s.shellSpec()
+	if err != nil {
+		return 0, err
+	}
+	log, err := audit.Open(s.Home, "", s.Workspace)
+	if err != nil {
+		return 0, err
+	}
+	defer log.Close()
+	jails, err := s.jails(approval.Policy{Mode: s.Settings.Mode}, log, emit)
+	if err != nil {
+		return 0, err
+	}
+	cell, err := jails.Prepare(spec)
+	if err != nil {
+		return 0, err
+	}
+	defer cell.Close()
+	command.Env, command.Dir = append(cell.Env, "PWD="+s.Workspace), s.Workspace
+	process, err := s.Jail.Start(cell.Policy, command)
+	if err != nil {
+		return 0, err
+	}
+	relay(process, signals)
+
+	for _, denial := range cell.Denials() {
+		emit(event.Notice{Text: denial.Error()})
+	}
+	for _, path := range cell.Watch.Changed() {
+		emit(event.Notice{Text: gate.TamperWarning(path, s.Jail.Backend)})
+		err = errors.Join(err, log.Tampered(path))
+	}
+	return process.Wait(), err
+}
+
+func relay(process *jail.Process, signals <-chan os.Signal) {
+	for {
+		select {
+		case signal := <-signals:
+			process.Signal(signal)
+		case <-process.Done():
+			return
+		}
+	}
+}
+
+// shellSpec is the shell tool's, less what read-only mode forbids.
+func (s *Site) shellSpec() (launcher.Spec, error) {
+	for _, plugin := range s.Plugins {
+		if i := slices.IndexFunc(plugin.Tools, func(tool sdk.ToolInfo) bool { return tool.Name == "shell" }); i >= 0 {
+			capabilities := plugin.Of(plugin.Tools[i])
+			if s.Settings.Mode == mode.ReadOnly {
+				capabilities = manifest.Capabilities{sdk.Subprocess, sdk.Toolchains, sdk.WorkspaceRead}
+			}
+			return launcher.Spec{Plugin: plugin, Capabilities: capabilities}, nil
+		}
+	}
+	return launcher.Spec{}, errors.New("this build of causyne has no shell plugin")
+}

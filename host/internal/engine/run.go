@@ -1,0 +1,135 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/causyne/causyne/host/internal/agent"
+	"github.com/causyne/causyne/host/internal/approval"
+	"github.com/causyne/causyne/host/internal/audit"
+	"github.com/causyne/causyne/host/internal/catalog"
+	"github.com/causyne/causyne/host/internal/event"
+	"github.com/causyne/causyne/host/internal/gate"
+	"github.com/causyne/causyne/host/internal/launcher"
+	"github.com/causyne/causyne/host/internal/model"
+	"github.com/causyne/causyne/host/internal/prompt"
+	"github.com/causyne/causyne/host/internal/session"
+)
+
+// SessionOptions choose a session, and what it may do without asking.
+type SessionOptions struct {
+	// Resume is a session's id. Continue picks the latest. With neither, the session is new.
+	Resume   string
+	Continue bool
+	// Allow names the tools whose approvals are answered with yes.
+	Allow []string
+}
+
+// Session is an agent with all that it needs.
+type Session struct {
+	agent   *agent.Agent
+	gate    *gate.Gate
+	journal *session.Session
+}
+
+// Route finds the way to the chosen model.
+func (s *Site) Route() (model.Route, error) {
+	choice, err := s.Settings.Choice()
+	if err != nil {
+		return model.Route{}, Usage(err)
+	}
+	route, err := model.NewRoute(choice, s.Plugins, os.Getenv(choice.APIKeyEnv))
+	return route, Usage(err)
+}
+
+// OpenSession emits the session's first event, and then any warnings. It launches nothing.
+func (s *Site) OpenSession(options SessionOptions, emit event.Sink) (*Session, error) {
+	route, err := s.Route()
+	if err != nil {
+		return nil, err
+	}
+	tools, toolWarnings := catalog.New(s.Plugins, s.Settings)
+	for _, name := range options.Allow {
+		if !tools.Knows(name) {
+			_, err := tools.Find(name)
+			return nil, Usage(fmt.Errorf("--allow: %w", err))
+		}
+	}
+	journal, err := s.openJournal(options)
+	if err != nil {
+		return nil, err
+	}
+	g, err := s.newGate(journal, tools, approval.Policy{Mode: s.Settings.Mode, Allowed: options.Allow}, emit)
+	if err != nil {
+		return nil, errors.Join(err, journal.Close())
+	}
+	system, promptWarnings := prompt.Build(prompt.Facts{
+		Home: s.Home, Project: s.Planner.Project(), Workspace: s.Workspace, Mode: s.Settings.Mode, Hidden: s.Planner.Hidden,
+	})
+
+	emit(event.Session{
+		ID: journal.ID, Workspace: s.Workspace, Model: s.Settings.Model, Mode: s.Settings.Mode.String(),
+		Jail: string(s.Jail.Backend), Resumed: len(journal.Messages()) > 0, Scripted: route.Info.Scripted,
+	})
+	for _, warning := range slices.Concat(s.Warnings, toolWarnings, promptWarnings, keyWarnings(route)) {
+		emit(event.Notice{Text: warning})
+	}
+	retries := model.Retries{Attempts: s.Settings.MaxAttempts, Base: s.Settings.RetryBase, Max: s.Settings.RetryMax}
+	return &Session{gate: g, journal: journal, agent: &agent.Agent{
+		Model:   &model.Client{Route: route, Launcher: g.Launcher, Retries: retries, Emit: emit},
+		Catalog: tools, Gate: g, Journal: journal, Emit: emit, System: system, MaxSteps: s.Settings.MaxSteps,
+	}}, nil
+}
+
+func keyWarnings(route model.Route) []string {
+	if route.APIKeyEnv == "" || os.Getenv(route.APIKeyEnv) != "" {
+		return nil
+	}
+	return []string{fmt.Sprintf("$%s is not set, so requests to %s go without a key.", route.APIKeyEnv, route.EndpointName)}
+}
+
+func (s *Site) openJournal(options SessionOptions) (journal *session.Session, err error) {
+	switch store := s.store(); {
+	case options.Resume != "":
+		journal, err = store.Resume(options.Resume)
+	case options.Continue:
+		journal, err = store.Continue()
+	default:
+		journal, err = store.Create()
+	}
+	if errors.Is(err, session.ErrNotFound) {
+		return nil, Usage(err)
+	}
+	return journal, err
+}
+
+func (s *Site) newGate(journal *session.Session, tools *catalog.Catalog, policy approval.Policy, emit event.Sink) (*gate.Gate, error) {
+	log, err := audit.Open(s.Home, journal.ID, s.Workspace)
+	if err != nil {
+		return nil, err
+	}
+	jails, err := s.jails(policy, log, emit)
+	jails.SessionDir, jails.Spill = journal.Dir, filepath.Join(journal.Dir, "spill")
+	if err = errors.Join(err, os.MkdirAll(jails.Spill, 0o700)); err != nil {
+		return nil, errors.Join(err, log.Close())
+	}
+	return &gate.Gate{
+		Catalog: tools, Policy: policy, Launcher: launcher.New(jails), Audit: log, Spills: &gate.Spills{Dir: jails.Spill}, Emit: emit,
+		Timeout: s.Settings.ToolTimeout, TimeoutLimit: s.Settings.ToolTimeoutLimit,
+	}, nil
+}
+
+// Run takes one turn.
+func (s *Session) Run(ctx context.Context, task string) event.Done { return s.agent.Run(ctx, task) }
+
+// Close ends the plugins and all that they started.
+func (s *Session) Close() error {
+	for _, path := range slices.Compact(slices.Sorted(slices.Values(s.gate.Launcher.Close()))) {
+		s.gate.ReportTampering(path)
+	}
+	return errors.Join(s.gate.Audit.Close(), s.journal.Close())
+}

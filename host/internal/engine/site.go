@@ -1,0 +1,150 @@
+// Package engine puts the host's parts together for a front end: the site that
+// Causyne runs at, a session's agent, or a single command in the shell's jail.
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/causyne/causyne/host/internal/access"
+	"github.com/causyne/causyne/host/internal/config"
+	"github.com/causyne/causyne/host/internal/jail"
+	"github.com/causyne/causyne/host/internal/manifest"
+	"github.com/causyne/causyne/host/internal/mode"
+	"github.com/causyne/causyne/host/internal/scratch"
+	"github.com/causyne/causyne/host/internal/session"
+)
+
+const adminDir = "/etc/causyne"
+
+// UsageError is a fault in the flags or the settings.
+type UsageError struct{ error }
+
+func (e UsageError) Unwrap() error { return e.error }
+
+// Usage marks an error as the user's to correct. It keeps nil.
+func Usage(err error) error {
+	if err == nil {
+		return nil
+	}
+	return UsageError{err}
+}
+
+// Locate finds the folders of the settings' layers, for a workspace that is named as on the command line.
+func Locate(workspace string) (config.Places, error) {
+	home := os.Getenv("CAUSYNE_HOME")
+	if home == "" {
+		userHome, err := os.UserHomeDir()
+		if err != nil {
+			return config.Places{}, Usage(fmt.Errorf("%w; set it, or CAUSYNE_HOME", err))
+		}
+		home = filepath.Join(userHome, ".causyne")
+	}
+	home, homeErr := filepath.Abs(home)
+	absolute, workspaceErr := filepath.Abs(workspace)
+	if err := errors.Join(homeErr, workspaceErr); err != nil {
+		return config.Places{}, Usage(fmt.Errorf("finding the current folder: %w", err))
+	}
+	if info, err := os.Stat(absolute); err != nil || !info.IsDir() {
+		return config.Places{}, Usage(fmt.Errorf("the workspace %s is not a folder", absolute))
+	}
+	places := config.Places{Admin: adminDir}
+	places.Home, _ = access.Resolve(home)
+	places.Workspace, _ = access.Resolve(absolute)
+	return places, nil
+}
+
+// Site is a workspace, with the jail that works there.
+type Site struct {
+	config.Places
+	// Settings have the mode that is in force.
+	Settings config.Settings
+	Plugins  []*manifest.Plugin
+	Jail     *jail.Jail
+	Planner  *access.Planner
+	// Warnings are for the user.
+	Warnings []string
+}
+
+// Open checks the grants and finds a jail. Where none works, it forces read-only mode.
+func Open(places config.Places, settings config.Settings, manifests fs.FS) (_ *Site, err error) {
+	s := &Site{Places: places, Settings: settings, Warnings: settings.Warnings}
+	if s.Plugins, err = manifest.LoadAll(manifests); err != nil {
+		return nil, fmt.Errorf("a bundled plugin's manifest: %w", err)
+	}
+	if err := checkPluginSettings(s.Plugins, settings.PluginSettings); err != nil {
+		return nil, Usage(err)
+	}
+	if err := os.MkdirAll(s.Home, 0o700); err != nil {
+		return nil, fmt.Errorf("making Causyne's home: %w; set CAUSYNE_HOME to a folder that you can write to", err)
+	}
+	space, err := scratch.Open()
+	if err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, space.Close())
+		}
+	}()
+	if s.Planner, err = access.NewPlanner(s.accessConfig(space)); err != nil {
+		return nil, Usage(err)
+	}
+	if s.Jail, err = s.detectJail(); err != nil {
+		return nil, err
+	}
+	if !s.Jail.Enforces() && s.Settings.Mode != mode.ReadOnly {
+		s.Settings.Mode = mode.ReadOnly
+		s.Warnings = append(s.Warnings, "No jail works here, so read-only mode is forced; `causyne doctor` says why.")
+	}
+	return s, nil
+}
+
+// Close removes what was only there for this run. Its jails must have ended.
+func (s *Site) Close() error { return s.Planner.Scratch.Close() }
+
+func (s *Site) store() session.Store { return session.Store{Home: s.Home, Workspace: s.Workspace} }
+
+func (s *Site) accessConfig(space *scratch.Space) access.Config {
+	c := access.Config{
+		Workspace: s.Workspace, Home: s.Home, Scratch: space,
+		AllowRead: s.Settings.AllowRead, AllowWrite: s.Settings.AllowWrite, DenyRead: s.Settings.DenyRead,
+		Environment: access.Environment{
+			Variables: os.Environ(), Keys: s.Settings.KeyVariables(),
+			Allow: s.Settings.EnvAllow.Match, Refuse: s.Settings.EnvRefuse.Match,
+		},
+	}
+	// One cache for each workspace, so that a build in one cannot poison another's.
+	c.Cache, _ = access.Resolve(filepath.Join(s.Home, "cache", s.store().Key()))
+	if home, err := os.UserHomeDir(); err == nil && filepath.IsAbs(home) {
+		c.UserHome, _ = access.Resolve(home)
+	}
+	return c
+}
+
+func (s *Site) detectJail() (*jail.Jail, error) {
+	dir, err := s.Planner.Scratch.Mkdir()
+	if err != nil {
+		return nil, err
+	}
+	found, err := jail.Detect(jail.Site{System: s.Planner.System(), Scratch: dir, Outside: s.outside(), Only: jail.Backend(os.Getenv("CAUSYNE_JAIL"))})
+	if err != nil {
+		return nil, Usage(fmt.Errorf("CAUSYNE_JAIL: %w", err))
+	}
+	return found, nil
+}
+
+// outside lists folders that any jail worth relying on keeps read-only.
+func (s *Site) outside() []string {
+	dirs := []string{"/etc", "/usr/local/bin"}
+	for _, dir := range []string{s.Planner.UserHome, filepath.Dir(s.Planner.Project())} {
+		// Jails leave the temp folder itself writable.
+		if temp, _ := access.Resolve(os.TempDir()); dir != "" && dir != temp && dir != "/tmp" {
+			dirs = append(dirs, dir)
+		}
+	}
+	return dirs
+}

@@ -1,0 +1,131 @@
+package gate
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"sync/atomic"
+	"unicode/utf8"
+)
+
+const (
+	// maxOutput is the most that reaches the model whole. Of more, it gets the head and the tail.
+	maxOutput = 32 << 10
+	headSize  = 10 << 10
+	tailSize  = 18 << 10
+	// maxSpill bounds the file of one call, and maxSpills those of a run.
+	maxSpill  = 16 << 20
+	maxSpills = 256 << 20
+)
+
+// Spills keeps the output that is too long for the model, in files that tools can read.
+type Spills struct {
+	Dir  string
+	used atomic.Int64
+}
+
+// output collects a call's output in bounded memory.
+type output struct {
+	spills *Spills
+	// head is all of the output until there is too much, and then its start.
+	head, tail []byte
+	total      int64
+
+	file    *os.File
+	spilled int64
+	// spillErr is why the file takes no more.
+	spillErr error
+}
+
+var errSpillFull = errors.New("the limit was reached")
+
+func (s *Spills) newOutput() *output { return &output{spills: s} }
+
+func (o *output) add(p []byte) {
+	o.total += int64(len(p))
+	if o.total <= maxOutput {
+		o.head = append(o.head, p...)
+		return
+	}
+	if o.tail == nil {
+		o.file, o.spillErr = os.CreateTemp(o.spills.Dir, "*.txt")
+		o.spill(o.head)
+		o.tail = append(make([]byte, 0, maxOutput+tailSize), o.head...)
+		o.head = append(o.head, p[:min(len(p), headSize)]...)[:headSize]
+	}
+	o.spill(p)
+	p = p[max(0, len(p)-tailSize):]
+	if len(o.tail)+len(p) > cap(o.tail) {
+		o.tail = o.tail[:copy(o.tail, o.tail[len(o.tail)-tailSize:])]
+	}
+	o.tail = append(o.tail, p...)
+}
+
+func (o *output) spill(p []byte) {
+	if o.spillErr != nil {
+		return
+	}
+	room := max(0, min(maxSpill-o.spilled, maxSpills-o.spills.used.Load()))
+	written, err := o.file.Write(p[:min(int64(len(p)), room)])
+	o.spilled += int64(written)
+	o.spills.used.Add(int64(written))
+	if o.spillErr = err; err == nil && written < len(p) {
+		o.spillErr = errSpillFull
+	}
+}
+
+// finish returns the text for the model.
+func (o *output) finish() string {
+	if o.tail == nil {
+		return string(o.head)
+	}
+	head, tail := trimToLine(string(o.head)), skipToLine(string(o.tail[len(o.tail)-tailSize:]))
+	return fmt.Sprintf("%s\n[%d of %d bytes were cut here. %s]\n%s",
+		strings.TrimSuffix(head, "\n"), o.total-int64(len(head)+len(tail)), o.total, o.closeSpill(), tail)
+}
+
+func (o *output) closeSpill() string {
+	if o.file != nil {
+		o.spillErr = errors.Join(o.spillErr, o.file.Close())
+		if o.spilled == 0 {
+			_ = os.Remove(o.file.Name()) // empty either way
+		}
+	}
+	switch {
+	case o.spilled == 0:
+		return fmt.Sprintf("They could not be kept: %v.", o.spillErr)
+	case o.spilled < o.total:
+		return fmt.Sprintf("fs_read and fs_search can open the first %d bytes in %s", o.spilled, o.file.Name())
+	}
+	return "fs_read and fs_search can open the whole output in " + o.file.Name()
+}
+
+// nearby is how far a cut moves to reach a line's end.
+const nearby = 500
+
+// trimToLine drops a last, partial line if it is short, and otherwise only a partial rune.
+func trimToLine(text string) string {
+	if end := strings.LastIndexByte(text, '\n'); end >= len(text)-nearby {
+		return text[:end+1]
+	}
+	for start := len(text) - 1; start > len(text)-utf8.UTFMax; start-- {
+		if utf8.RuneStart(text[start]) && !utf8.FullRuneInString(text[start:]) {
+			return text[:start]
+		}
+	}
+	return text
+}
+
+// skipToLine does the same at the start.
+func skipToLine(text string) string {
+	if end := strings.IndexByte(text[:nearby], '\n'); end >= 0 {
+		return text[end+1:]
+	}
+	for range utf8.UTFMax - 1 {
+		if !utf8.RuneStart(text[0]) {
+			text = text[1:]
+		}
+	}
+	return text
+}

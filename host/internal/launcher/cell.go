@@ -1,0 +1,162 @@
+package launcher
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/causyne/causyne/host/internal/access"
+	"github.com/causyne/causyne/host/internal/egress"
+	"github.com/causyne/causyne/host/internal/jail"
+	"github.com/causyne/causyne/sdk"
+)
+
+// maxDenials bounds the refusals that are kept for one call's result.
+const maxDenials = 8
+
+// Config is what a session's jails are made of.
+type Config struct {
+	Jail    *jail.Jail
+	Planner *access.Planner
+	// Temp is the temp folder of all that can read the workspace, so that a file
+	// tool finds what a command left there. It outlasts their processes.
+	Temp string
+	// SessionDir holds the plugins' session state. Spill is where cut output is kept. Both may be empty.
+	SessionDir, Spill string
+	// Settings are the user's, by plugin.
+	Settings map[string]json.RawMessage
+
+	Network egress.Network
+	Grants  []egress.Target
+	// ApproveHost decides on a plugin's contact with a public host that was not granted.
+	ApproveHost func(ctx context.Context, plugin string, target egress.Target) bool
+	// Denied is told of each connection that was refused.
+	Denied func(plugin string, denial egress.Denial)
+}
+
+// Cell is all that a jail needs before a program runs in it: its plan, folders and proxy.
+type Cell struct {
+	*access.Plan
+	setup sdk.Setup
+	// dir holds its sockets and its private temp folder.
+	dir   string
+	proxy *egress.Proxy
+
+	mu      sync.Mutex
+	denials []egress.Denial
+}
+
+// Prepare makes the cell of a spec. The caller closes it when its jail has ended.
+func (c Config) Prepare(spec Spec) (_ *Cell, err error) {
+	cell := &Cell{setup: sdk.Setup{Settings: c.Settings[spec.Plugin.Name]}}
+	if cell.dir, err = c.Planner.Scratch.Mkdir(); err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			cell.Close()
+		}
+	}()
+	request, err := c.request(spec, cell)
+	if err != nil {
+		return nil, err
+	}
+	if cell.Plan, err = c.Planner.Plan(request); err != nil {
+		return nil, err
+	}
+	if err := c.connect(spec, cell); err != nil {
+		return nil, err
+	}
+	cell.setup.Paths = c.Jail.Visible(cell.Policy)
+	return cell, nil
+}
+
+// request makes the folders that the spec's capabilities call for.
+func (c Config) request(spec Spec, cell *Cell) (access.Request, error) {
+	r := access.Request{Capabilities: spec.Capabilities, Jail: c.Jail, Temp: filepath.Join(cell.dir, "tmp")}
+	if spec.Capabilities.Has(sdk.WorkspaceRead) {
+		r.Temp, cell.setup.Workspace = c.Temp, c.Planner.Workspace
+		if c.Spill != "" {
+			r.Own = append(r.Own, sdk.PathRule{Path: c.Spill, Access: sdk.Readable})
+		}
+	}
+	if spec.Capabilities.Has(sdk.State) {
+		cell.setup.StateDir = filepath.Join(c.Planner.Home, "state", spec.Plugin.Name)
+		r.Own = append(r.Own, sdk.PathRule{Path: cell.setup.StateDir, Access: sdk.Writable})
+	}
+	if spec.Capabilities.Has(sdk.SessionState) {
+		cell.setup.SessionDir = filepath.Join(c.SessionDir, "state", spec.Plugin.Name)
+		r.Own = append(r.Own, sdk.PathRule{Path: cell.setup.SessionDir, Access: sdk.Writable})
+	}
+	for i, rule := range r.Own {
+		if err := os.MkdirAll(rule.Path, 0o700); err != nil {
+			return r, err
+		}
+		r.Own[i].Path, _ = access.Resolve(rule.Path)
+	}
+	return r, os.MkdirAll(r.Temp, 0o700)
+}
+
+// connect gives the cell a proxy of its own, if it may reach anything.
+func (c Config) connect(spec Spec, cell *Cell) error {
+	if spec.Endpoint == nil && !spec.Capabilities.ReachesNetwork() {
+		return nil
+	}
+	policy := egress.Policy{Endpoint: spec.Endpoint, Denied: func(denial egress.Denial) {
+		cell.note(denial)
+		c.Denied(spec.Plugin.Name, denial)
+	}}
+	for _, host := range spec.Capabilities.Arguments("network") {
+		grant, err := egress.ParseGrant(host)
+		if err != nil {
+			return fmt.Errorf("its network capability: %w", err)
+		}
+		policy.Grants = append(policy.Grants, grant)
+	}
+	if spec.Capabilities.Has(sdk.Network) {
+		policy.Grants = append(policy.Grants, c.Grants...)
+		policy.Approve = func(ctx context.Context, target egress.Target) bool {
+			return c.ApproveHost(ctx, spec.Plugin.Name, target)
+		}
+	}
+	socket := filepath.Join(cell.dir, "egress")
+	var err error
+	if cell.proxy, err = egress.Listen(socket, policy, c.Network); err != nil {
+		return err
+	}
+	cell.setup.EgressSocket = socket
+	cell.Policy.Egress, cell.Policy.Proxy, cell.Policy.Ports = socket, spec.Capabilities.ReachesNetwork(), egress.LoopbackPorts(policy.Grants)
+	return nil
+}
+
+func (c *Cell) note(denial egress.Denial) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.denials) < maxDenials && !slices.Contains(c.denials, denial) {
+		c.denials = append(c.denials, denial)
+	}
+}
+
+// Denials returns the connections that were refused since it was last called.
+func (c *Cell) Denials() []egress.Denial {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	denials := c.denials
+	c.denials = nil
+	return denials
+}
+
+// Close ends the cell's proxy and removes its folder.
+func (c *Cell) Close() {
+	if c.proxy != nil {
+		c.proxy.Close()
+	}
+	if c.Plan != nil {
+		c.Watch.Close()
+	}
+	_ = os.RemoveAll(c.dir) // the janitor removes what is left
+}

@@ -1,0 +1,117 @@
+// Package model makes one request to a model, through its provider plugin, with retries.
+package model
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"github.com/causyne/causyne/host/internal/conversation"
+	"github.com/causyne/causyne/host/internal/event"
+	"github.com/causyne/causyne/host/internal/launcher"
+	"github.com/causyne/causyne/sdk"
+)
+
+const (
+	// defaultStall is long, since a local model on a CPU reads a prompt for minutes before it says anything.
+	defaultStall = 10 * time.Minute
+	// maxRetryAfter is the longest that a server can make a run wait.
+	maxRetryAfter = 10 * time.Minute
+)
+
+// Request is all that a model sees.
+type Request struct {
+	System   string
+	Messages []conversation.Message
+	Tools    []conversation.Definition
+}
+
+// Reply is a model's whole answer.
+type Reply struct {
+	// Message has valid text, and calls with ids that are new to the conversation.
+	Message conversation.Message
+	Stop    sdk.Stop
+}
+
+// Retries says how failures that may pass are retried.
+type Retries struct {
+	Attempts  int
+	Base, Max time.Duration
+}
+
+// Client talks to one model.
+type Client struct {
+	Route
+	Launcher *launcher.Launcher
+	Retries  Retries
+	Emit     event.Sink
+}
+
+// Generate asks for a reply, and emits its text as it arrives, and then its usage.
+func (c *Client) Generate(ctx context.Context, request Request) (Reply, error) {
+	wire := c.encode(request)
+	for attempt := 1; ; attempt++ {
+		reply, err := c.attempt(ctx, wire)
+		if err == nil {
+			return decodeReply(reply, c.origin(), request.Messages), nil
+		}
+		if ctx.Err() != nil {
+			return Reply{}, context.Cause(ctx)
+		}
+		wait, retry := c.Retries.after(attempt, err)
+		if !retry {
+			return Reply{}, c.explain(err, attempt)
+		}
+		c.Emit(event.Notice{Retry: true, Text: fmt.Sprintf("%s: %v; trying again in %s", c.EndpointName, err, wait.Round(10*time.Millisecond))})
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return Reply{}, context.Cause(ctx)
+		}
+	}
+}
+
+// after says whether to try again after a failed attempt, and how long to wait first.
+func (r Retries) after(attempt int, err error) (time.Duration, bool) {
+	failure, ok := errors.AsType[*sdk.ProviderError](err)
+	if !ok || attempt >= r.Attempts || failure.RetryAfter > maxRetryAfter ||
+		failure.Kind != sdk.ErrorNetwork && failure.Kind != sdk.ErrorRateLimit && failure.Kind != sdk.ErrorServer {
+		return 0, false
+	}
+	wait := r.Base
+	for doubled := 1; doubled < attempt && wait < r.Max; doubled++ {
+		wait *= 2
+	}
+	return cmp.Or(failure.RetryAfter, min(wait, r.Max)+rand.N(r.Base/4+1)), true
+}
+
+// explain adds what to do next.
+func (c *Client) explain(err error, attempts int) error {
+	advice := ""
+	if failure, ok := errors.AsType[*sdk.ProviderError](err); ok {
+		switch {
+		case failure.Kind == sdk.ErrorAuth && c.APIKeyEnv == "":
+			advice = `; put a key in a variable, and name that in the endpoint's "apiKeyEnv"`
+		case failure.Kind == sdk.ErrorAuth:
+			advice = "; check the key in $" + c.APIKeyEnv
+		case failure.Kind == sdk.ErrorTooLong:
+			advice = "; the conversation no longer fits the model, so start a new session, or resume this one with a larger model"
+		case failure.Kind == sdk.ErrorNetwork:
+			advice = `; check that the server is up, and the endpoint's "url"`
+		case failure.RetryAfter > 0:
+			advice = fmt.Sprintf("; the server asks to wait %s, after which --continue goes on", failure.RetryAfter.Round(time.Second))
+		}
+	}
+	if attempts > 1 {
+		advice = fmt.Sprintf(" (%d attempts)%s", attempts, advice)
+	}
+	return fmt.Errorf("%s/%s: %w%s", c.EndpointName, c.Model, err, advice)
+}
+
+// origin is whom reasoning and opaque data belong to.
+func (c *Client) origin() string {
+	return fmt.Sprintf("%s %s %s", c.Provider, cmp.Or(c.endpoint().GetOrigin(), c.EndpointName), c.Model)
+}

@@ -1,0 +1,132 @@
+package model
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+	"unicode/utf8"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/causyne/causyne/host/internal/conversation"
+	"github.com/causyne/causyne/host/internal/event"
+	"github.com/causyne/causyne/host/internal/launcher"
+	"github.com/causyne/causyne/sdk"
+	"github.com/causyne/causyne/sdk/pluginv1"
+)
+
+// bytesPerToken is the usual rule of thumb, for servers that give no count.
+const bytesPerToken = 4
+
+var (
+	errStalled = errors.New("stalled")
+	errFlooded = fmt.Errorf("the reply is over the limit of %d MiB", pluginv1.MaxMessageSize>>20)
+)
+
+// attempt sends the request once.
+func (c *Client) attempt(ctx context.Context, request *pluginv1.GenerateRequest) (*pluginv1.Reply, error) {
+	instance, _, err := c.Launcher.Acquire(ctx, c.spec)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	stall := cmp.Or(c.StallTimeout, defaultStall)
+	silence := time.AfterFunc(stall, func() { cancel(errStalled) })
+	defer silence.Stop()
+
+	stream, err := pluginv1.NewProviderClient(instance.Conn).Generate(ctx, request)
+	r := reception{emit: c.Emit}
+	for err == nil {
+		var received *pluginv1.GenerateEvent
+		if received, err = stream.Recv(); err != nil {
+			break
+		}
+		silence.Reset(stall)
+		if failure := received.GetFailure(); failure != nil {
+			return nil, decodeFailure(failure)
+		}
+		if reply := received.GetReply(); reply != nil {
+			r.finish(request, reply)
+			return reply, nil
+		}
+		if r.take(received); r.shown > pluginv1.MaxMessageSize {
+			return nil, errFlooded
+		}
+	}
+	return nil, broken(ctx, instance, err, stall)
+}
+
+// broken classifies a stream that ended with neither a reply nor a failure.
+func broken(ctx context.Context, instance *launcher.Instance, err error, stall time.Duration) error {
+	switch {
+	case errors.Is(context.Cause(ctx), errStalled):
+		instance.Kill() // the silence may be the plugin's own
+		return &sdk.ProviderError{Kind: sdk.ErrorNetwork, Message: fmt.Sprintf("the reply stalled for %s (stallTimeout)", stall)}
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case status.Code(err) == codes.ResourceExhausted:
+		return &sdk.ProviderError{Kind: sdk.ErrorTooLong, Message: status.Convert(err).Message()}
+	}
+	return &sdk.ProviderError{Kind: sdk.ErrorServer, Message: instance.Lost(err).Error()}
+}
+
+// reception shows a reply as it arrives.
+type reception struct {
+	emit event.Sink
+	// text and reasoning hold the start of a rune whose end is in the next delta.
+	text, reasoning []byte
+	shown           int
+	sawText         bool
+	usage           *conversation.Usage
+}
+
+func (r *reception) take(received *pluginv1.GenerateEvent) {
+	if text := r.whole(&r.text, received.GetTextDelta()); text != "" {
+		r.sawText = true
+		r.emit(event.Text{Text: text})
+	}
+	if text := r.whole(&r.reasoning, received.GetReasoningDelta()); text != "" {
+		r.emit(event.Reasoning{Text: text})
+	}
+	if usage := received.GetUsage(); usage != nil {
+		r.usage = &conversation.Usage{
+			InputTokens: usage.GetInputTokens(), OutputTokens: usage.GetOutputTokens(),
+			CacheReadTokens: usage.GetCacheReadTokens(), CacheWriteTokens: usage.GetCacheWriteTokens(),
+		}
+	}
+}
+
+// whole adds a delta to what is held, and returns the whole runes of it.
+func (r *reception) whole(held *[]byte, delta []byte) string {
+	r.shown += len(delta)
+	*held = append(*held, delta...)
+	text, end := *held, len(*held)
+	for start := end - 1; start >= max(0, len(text)-utf8.UTFMax+1); start-- {
+		if utf8.RuneStart(text[start]) && !utf8.FullRune(text[start:]) {
+			end = start
+		}
+	}
+	*held = text[end:]
+	return conversation.Valid(string(text[:end]))
+}
+
+func (r *reception) finish(request *pluginv1.GenerateRequest, reply *pluginv1.Reply) {
+	if !r.sawText { // a provider need not stream
+		for _, part := range reply.GetParts() {
+			if text := part.GetText(); len(text) > 0 {
+				r.emit(event.Text{Text: conversation.Valid(string(text))})
+			}
+		}
+	}
+	if r.usage == nil {
+		r.usage = &conversation.Usage{
+			InputTokens: int64(proto.Size(request) / bytesPerToken), OutputTokens: int64(proto.Size(reply) / bytesPerToken), Estimated: true,
+		}
+	}
+	r.emit(event.Usage{Usage: *r.usage})
+}

@@ -1,0 +1,123 @@
+// Package scratch owns what a run puts on disk only for as long as it lasts:
+// its folder of sockets and temporary files, and placeholders in the workspace.
+// A janitor process removes them when the host ends, even by kill -9.
+package scratch
+
+import (
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// maxRoot leaves room below a root for a socket's path, which may have 103 bytes.
+const maxRoot = 52
+
+// Space is one run's scratch space.
+type Space struct {
+	// Dir is this run's private folder. Its path is short, and has no links.
+	Dir string
+
+	janitor *exec.Cmd
+	pipe    io.Closer
+
+	mu     sync.Mutex
+	orders *gob.Encoder
+	held   []*os.File
+}
+
+// Roots are the folders that hold the scratch space of any of the user's runs.
+// They hold other jails' sockets, so no jail may see into them.
+func Roots() []string {
+	var roots []string
+	for _, dir := range []string{os.TempDir(), "/tmp", os.Getenv("XDG_RUNTIME_DIR"), "/dev/shm"} {
+		if resolved, err := filepath.EvalSymlinks(dir); err == nil && filepath.IsAbs(resolved) {
+			roots = append(roots, filepath.Join(resolved, "causyne-"+strconv.Itoa(os.Geteuid())))
+		}
+	}
+	return roots
+}
+
+// Open makes a new space and starts its janitor.
+func Open() (*Space, error) {
+	dir, err := makeDir()
+	if err != nil {
+		return nil, err
+	}
+	s := &Space{Dir: dir}
+	if err := s.startJanitor(); err != nil {
+		return nil, errors.Join(fmt.Errorf("starting the process that cleans up: %w", err), os.Remove(dir))
+	}
+	return s, nil
+}
+
+func makeDir() (string, error) {
+	var failures []string
+	for _, root := range Roots() {
+		if len(root) > maxRoot {
+			continue
+		}
+		dir, err := makeDirIn(root)
+		if err == nil {
+			return dir, nil
+		}
+		failures = append(failures, err.Error())
+	}
+	return "", fmt.Errorf("no folder for sockets; set TMPDIR to a short, writable path (%s)", strings.Join(failures, "; "))
+}
+
+func makeDirIn(root string) (dir string, err error) {
+	// Another run's janitor removes the root when it is empty, and may do so between these steps.
+	for range 5 {
+		if err = os.Mkdir(root, 0o700); err != nil && !errors.Is(err, os.ErrExist) {
+			break
+		}
+		if err = checkPrivate(root); err == nil {
+			dir, err = os.MkdirTemp(root, "")
+		}
+		if !errors.Is(err, os.ErrNotExist) {
+			break
+		}
+	}
+	return dir, err
+}
+
+func (s *Space) startJanitor() error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	s.janitor = &exec.Cmd{Path: self, Args: []string{"causyne", janitorArg, s.Dir}, SysProcAttr: detached()}
+	// Only what it needs to see that Dir is a scratch folder; the host's environment holds keys.
+	for _, name := range []string{"TMPDIR", "TMP", "TEMP", "XDG_RUNTIME_DIR"} {
+		s.janitor.Env = append(s.janitor.Env, name+"="+os.Getenv(name))
+	}
+	pipe, err := s.janitor.StdinPipe()
+	if err != nil {
+		return err
+	}
+	s.pipe, s.orders = pipe, gob.NewEncoder(pipe)
+	return s.janitor.Start()
+}
+
+// Mkdir makes a folder in the space, with a name that is new.
+func (s *Space) Mkdir() (string, error) { return os.MkdirTemp(s.Dir, "") }
+
+// Close removes the space. The jails that use it must have ended.
+func (s *Space) Close() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, file := range s.held {
+		_ = file.Close() // only held for its lock
+	}
+	if err := errors.Join(s.orders.Encode(order{Done: true}), s.pipe.Close(), s.janitor.Wait()); err != nil {
+		return fmt.Errorf("cleaning up %s: %w", s.Dir, err)
+	}
+	return nil
+}
