@@ -58,17 +58,22 @@ func KindOfStatus(status int) ErrorKind {
 	return ErrorOther
 }
 
+// FromHost reports whether a response is the host's own, because it refused the request or could not deliver it.
+func FromHost(response *http.Response) bool {
+	return response.Header.Get(pluginv1.EgressErrorHeader) != ""
+}
+
 // ResponseError reads the body of a failed response, and classifies it by its
 // status. A provider may refine the kind, as for a request that is too long.
 func ResponseError(response *http.Response) *ProviderError {
 	// Whatever arrived is the best explanation there is.
 	body, _ := io.ReadAll(io.LimitReader(response.Body, 16<<10))
-	switch response.Header.Get(pluginv1.EgressErrorHeader) {
-	case "":
-	case "unreachable":
-		return &ProviderError{Kind: ErrorNetwork, Message: strings.TrimSpace(string(body))}
-	default:
-		return &ProviderError{Kind: ErrorOther, Message: strings.TrimSpace(string(body))}
+	if FromHost(response) {
+		failure := &ProviderError{Message: strings.TrimSpace(string(body))}
+		if response.StatusCode == http.StatusBadGateway {
+			failure.Kind = ErrorNetwork
+		}
+		return failure
 	}
 	return &ProviderError{
 		Kind:       KindOfStatus(response.StatusCode),

@@ -14,7 +14,6 @@ import (
 	"strings"
 
 	"github.com/causyne/causyne/sdk"
-	"github.com/causyne/causyne/sdk/pluginv1"
 )
 
 const (
@@ -110,7 +109,7 @@ func (p problem) refine(err *sdk.ProviderError, status int) error {
 
 // statusError explains a response whose status is a failure.
 func statusError(response *http.Response) error {
-	if response.Header.Get(pluginv1.EgressErrorHeader) != "" {
+	if sdk.FromHost(response) {
 		return sdk.ResponseError(response)
 	}
 	// Whatever arrived is the best explanation there is.

@@ -128,8 +128,7 @@ func (s *Session) Run(ctx context.Context, task string) event.Done { return s.ag
 
 // Close ends the plugins and all that they started.
 func (s *Session) Close() error {
-	for _, path := range slices.Compact(slices.Sorted(slices.Values(s.gate.Launcher.Close()))) {
-		s.gate.ReportTampering(path)
-	}
+	s.gate.Launcher.Close()
+	s.gate.ReportTampering()
 	return errors.Join(s.gate.Audit.Close(), s.journal.Close())
 }

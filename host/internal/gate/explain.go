@@ -41,19 +41,19 @@ func (g *Gate) explain(instance *launcher.Instance, c checked, result conversati
 		hints = append(hints, g.explainCommand(instance, strings.Join(c.commands, "\n"), result)...)
 	}
 	hints = slices.DeleteFunc(hints, func(hint string) bool { return hint == "" })
-	hints = hints[:min(len(hints), maxHints)]
-	for _, path := range instance.Tampered() {
-		hints = append(hints, g.ReportTampering(path))
-	}
-	return hints
+	return append(hints[:min(len(hints), maxHints)], g.ReportTampering()...)
 }
 
-// ReportTampering tells the user and the audit log of a change that the jail could not prevent.
-func (g *Gate) ReportTampering(path string) string {
-	warning := TamperWarning(path, g.Launcher.Jail.Backend)
-	g.Emit(event.Notice{Text: warning})
-	g.record(g.Audit.Tampered(path))
-	return warning
+// ReportTampering tells the user and the audit log of the changes that the jail could not prevent, and returns its warnings.
+func (g *Gate) ReportTampering() []string {
+	var warnings []string
+	for _, path := range g.Launcher.Tampered() {
+		warning := TamperWarning(path, g.Launcher.Jail.Backend)
+		g.Emit(event.Notice{Text: warning})
+		g.record(g.Audit.Tampered(path))
+		warnings = append(warnings, warning)
+	}
+	return warnings
 }
 
 // TamperWarning words a change to a protected path.
@@ -160,21 +160,33 @@ func (g *Gate) hintForWord(instance *launcher.Instance, command, word string, de
 	path, exists := access.Resolve(word)
 	_, folderExists := access.Resolve(filepath.Dir(path))
 	has := instance.Access(path)
-	redirected := slices.ContainsFunc(strings.Split(command, ">")[1:], func(after string) bool {
-		target, _, _ := strings.Cut(strings.TrimSpace(after), " ")
-		return filepath.Base(strings.Trim(target, `"';`)) == filepath.Base(word)
-	})
 	switch {
 	case sdk.Within("/proc", path), sdk.Within("/dev", path):
 		return ""
 	case has == sdk.Hidden:
 		return hintForPath(path, has, false)
-	case redirected && folderExists, denied && (!exists || has.CanRead()):
+	case folderExists && redirectsTo(command, filepath.Base(word)), denied && (!exists || has.CanRead()):
 		return hintForPath(path, has, true)
 	case exists:
 		return hintForPath(path, has, false)
 	}
 	return ""
+}
+
+// redirectsTo reports whether the command writes, with >, to a file of that name.
+func redirectsTo(command, name string) bool {
+	script, err := syntax.NewParser().Parse(strings.NewReader(command), "")
+	if err != nil {
+		return false
+	}
+	for node := range syntax.Preorder(script) {
+		if r, ok := node.(*syntax.Redirect); ok && strings.Contains(r.Op.String(), ">") {
+			if target := command[r.Word.Pos().Offset():r.Word.End().Offset()]; strings.HasSuffix(strings.TrimRight(target, `"'`), name) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // hintForLoopback is for a connection that the proxy never saw, since the jail has a loopback of its own.

@@ -35,8 +35,8 @@ type Instance struct {
 	runner *jailRunner
 	client *goplugin.Client
 	log    *logFile
-	// reported is set once a caller has been told that the process ended.
-	reported atomic.Bool
+	// ended is set once the host has ended the process, or has seen that it ended.
+	ended atomic.Bool
 }
 
 func (l *Launcher) launch(ctx context.Context, spec Spec) (*Instance, error) {
@@ -130,7 +130,7 @@ func (i *Instance) running() bool {
 
 // Kill ends the process and all that it started. The next [Launcher.Acquire] starts it afresh.
 func (i *Instance) Kill() {
-	i.reported.Store(true)
+	i.ended.Store(true)
 	i.runner.abort()
 }
 
@@ -172,6 +172,3 @@ func (i *Instance) Access(path string) sdk.Access {
 
 // Denials returns the connections that were refused since it was last called.
 func (i *Instance) Denials() []egress.Denial { return i.cell.Denials() }
-
-// Tampered lists the paths that the jail could not protect, and that changed since it was last called.
-func (i *Instance) Tampered() []string { return i.cell.Watch.Changed() }

@@ -5,10 +5,14 @@ package launcher
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
 
+	"github.com/causyne/causyne/host/internal/access"
 	"github.com/causyne/causyne/host/internal/egress"
 	"github.com/causyne/causyne/host/internal/manifest"
+	"github.com/causyne/causyne/sdk"
 )
 
 // Spec names a process. There is one for each plugin, set of capabilities and endpoint.
@@ -30,12 +34,18 @@ type Launcher struct {
 
 	mu    sync.Mutex
 	slots map[key]*slot
+	// watches are those of every jail so far, since a change matters after its jail has ended too.
+	watches []*access.Watch
 }
 
 // slot holds a spec's process. Its lock is held during a launch, so that calls share one.
 type slot struct {
 	sync.Mutex
 	instance *Instance
+	// spawns is set if the process can leave jobs running between calls.
+	spawns bool
+	// note says why the last process ended, until a caller has been told.
+	note string
 }
 
 // New returns a launcher that has started nothing yet.
@@ -45,41 +55,76 @@ func New(config Config) *Launcher { return &Launcher{Config: config, slots: map[
 // its jail no longer guards what it should. The note, if any, says that an
 // earlier process has ended, and with it whatever it had started.
 func (l *Launcher) Acquire(ctx context.Context, spec Spec) (instance *Instance, note string, err error) {
-	s := l.slot(spec)
+	s, others := l.slot(spec)
+	// A job in another plugin's jail must not go on without its guards until that plugin's next call.
+	for _, other := range others {
+		if other.spawns && other.TryLock() {
+			other.inspect()
+			other.Unlock()
+		}
+	}
 	s.Lock()
 	defer s.Unlock()
-	if old := s.instance; old != nil {
-		if old.running() {
-			path := old.cell.Watch.Outdated()
-			if path == "" {
-				return old, "", nil
-			}
-			note = fmt.Sprintf("the %s plugin was restarted to guard %s, which had been created or replaced", spec.Plugin.Name, path)
-		} else if !old.reported.Load() {
-			note = fmt.Sprintf("the %s plugin had ended, and was restarted", spec.Plugin.Name)
-		}
-		old.close()
+	if s.inspect() {
+		return s.instance, "", nil
 	}
+	if s.instance != nil {
+		s.instance.close()
+	}
+	note, s.note = s.note, ""
 	if s.instance, err = l.launch(ctx, spec); err != nil {
 		return nil, note, fmt.Errorf("starting the %s plugin: %w", spec.Plugin.Name, err)
 	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.watches = append(l.watches, s.instance.cell.Watch)
 	return s.instance, note, nil
 }
 
-func (l *Launcher) slot(spec Spec) *slot {
+// inspect reports whether the slot's process can take a call, and ends one whose jail is outdated.
+func (s *slot) inspect() bool {
+	i := s.instance
+	switch {
+	case i == nil, i.ended.Load():
+		return false
+	case !i.running():
+		s.note = fmt.Sprintf("the %s plugin had ended, and was restarted", i.name)
+	default:
+		path := i.cell.Watch.Outdated()
+		if path == "" {
+			return true
+		}
+		s.note = fmt.Sprintf("the %s plugin was restarted to guard %s, which had been created or replaced", i.name, path)
+	}
+	i.Kill()
+	return false
+}
+
+func (l *Launcher) slot(spec Spec) (own *slot, others []*slot) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	k := key{spec.Plugin.Name, spec.Capabilities.String(), spec.Endpoint}
 	if l.slots[k] == nil {
-		l.slots[k] = new(slot)
+		l.slots[k] = &slot{spawns: spec.Capabilities.Has(sdk.Subprocess)}
 	}
-	return l.slots[k]
+	own = l.slots[k]
+	return own, slices.DeleteFunc(slices.Collect(maps.Values(l.slots)), func(s *slot) bool { return s == own })
 }
 
-// Close ends every process. It returns the protected paths that changed since a call last reported them.
-func (l *Launcher) Close() []string {
+// Tampered lists the paths that no jail could protect, and that changed since it was last called.
+func (l *Launcher) Tampered() []string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	var changed []string
+	for _, watch := range l.watches {
+		changed = append(changed, watch.Changed()...)
+	}
+	slices.Sort(changed)
+	return slices.Compact(changed)
+}
+
+// Close ends every process. No call may be running.
+func (l *Launcher) Close() {
 	var closing sync.WaitGroup
 	for _, s := range l.slots {
 		if s.instance != nil {
@@ -87,12 +132,4 @@ func (l *Launcher) Close() []string {
 		}
 	}
 	closing.Wait()
-	var changed []string
-	for _, s := range l.slots {
-		if s.instance != nil {
-			changed = append(changed, s.instance.Tampered()...)
-		}
-	}
-	clear(l.slots)
-	return changed
 }
