@@ -1,19 +1,14 @@
 package egress
 
 import (
-	"bytes"
-	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httputil"
 	"net/url"
 	"strings"
 	"time"
-
-	"golang.org/x/text/transform"
 
 	"github.com/causyne/causyne/sdk"
 	"github.com/causyne/causyne/sdk/pluginv1"
@@ -48,18 +43,18 @@ func (n Network) endpointTransport() *http.Transport {
 }
 
 func (e *Endpoint) handler(transport http.RoundTripper) http.Handler {
+	s := screen{next: transport, key: spell(e.Key)}
 	return &httputil.ReverseProxy{
-		Rewrite:        e.rewrite,
-		Transport:      transport,
-		ModifyResponse: e.screen,
-		FlushInterval:  -1,
-		ErrorLog:       quiet(),
+		Rewrite:       e.rewrite,
+		Transport:     s,
+		FlushInterval: -1,
+		ErrorLog:      quiet(),
 		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {
 			_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 			if _, screened := errors.AsType[screenError](err); screened || untrusted {
 				refuse(w, fmt.Errorf("%s: %w", e.Origin(), err))
-			} else if !errors.Is(err, context.Canceled) {
-				unreachable(w, e.Origin(), errors.New(e.redact(err.Error())))
+			} else {
+				unreachable(w, e.Origin(), errors.New(s.key.redact(err.Error())))
 			}
 		},
 	}
@@ -73,73 +68,7 @@ func (e *Endpoint) rewrite(r *httputil.ProxyRequest) {
 	for _, header := range []string{"Accept-Encoding", "Range", "Connection", "Upgrade"} {
 		out.Header.Del(header)
 	}
-	if e.Key != "" {
+	if e.Key != "" && e.Auth.Header != "" {
 		out.Header.Set(e.Auth.Header, e.Auth.Prefix+e.Key)
 	}
-}
-
-// screenError is a response that the plugin must not get.
-type screenError string
-
-func (e screenError) Error() string { return string(e) }
-
-// screen keeps the key from the plugin, since servers quote it in their errors.
-func (e *Endpoint) screen(response *http.Response) error {
-	if location := response.Header.Get("Location"); location != "" && response.StatusCode/100 == 3 {
-		return screenError(fmt.Sprintf("it redirects to %s, and a key follows no redirect: set the endpoint's url to the right address", e.redact(location)))
-	}
-	response.Header.Del(pluginv1.EgressErrorHeader)
-	if !e.secret() {
-		return nil
-	}
-	for _, values := range response.Header {
-		for i, value := range values {
-			values[i] = e.redact(value)
-		}
-	}
-	response.Header.Del("Content-Length")
-	response.ContentLength = -1
-	response.Body = struct {
-		io.Reader
-		io.Closer
-	}{transform.NewReader(response.Body, redactor{key: []byte(e.Key)}), response.Body}
-	return nil
-}
-
-// secret tells a key from the placeholders that local servers take, such as
-// "ollama": cutting those out would damage the model's words.
-func (e *Endpoint) secret() bool { return len(e.Key) >= 12 }
-
-const redacted = "[key removed]"
-
-func (e *Endpoint) redact(text string) string {
-	if !e.secret() {
-		return text
-	}
-	return strings.ReplaceAll(text, e.Key, redacted)
-}
-
-// redactor removes a key from a stream. It holds back only bytes that may begin the key.
-type redactor struct {
-	transform.NopResetter
-	key []byte
-}
-
-func (r redactor) Transform(dst, src []byte, atEOF bool) (written, read int, err error) {
-	for read < len(src) {
-		rest := src[read:]
-		out, size := rest[:1], 1
-		switch {
-		case bytes.HasPrefix(rest, r.key):
-			out, size = []byte(redacted), len(r.key)
-		case !atEOF && bytes.HasPrefix(r.key, rest):
-			return written, read, transform.ErrShortSrc
-		}
-		if len(dst)-written < len(out) {
-			return written, read, transform.ErrShortDst
-		}
-		written += copy(dst[written:], out)
-		read += size
-	}
-	return written, read, nil
 }

@@ -25,12 +25,15 @@ const localhost = "localhost"
 
 // ParseGrant reads HOST[:PORT], or a URL for its host and port.
 func ParseGrant(text string) (Target, error) {
-	authority := strings.TrimSpace(text)
+	authority, port := strings.TrimSpace(text), 0
 	if u, err := url.Parse(authority); err == nil && u.Host != "" {
-		authority = u.Host
+		authority, port = u.Host, schemePort(u.Scheme)
 	}
 	domain, wild := strings.CutPrefix(authority, "*.")
-	target, err := parseTarget(domain, 0)
+	target, err := parseTarget(domain, port)
+	if err == nil && wild && isAddress(strings.TrimSuffix(domain, ":"+strconv.Itoa(target.Port))) {
+		err = errors.New("* stands for the names below a domain, and not for addresses")
+	}
 	if err != nil {
 		return Target{}, fmt.Errorf("%q is not HOST or HOST:PORT: %w", text, err)
 	}
@@ -38,6 +41,15 @@ func ParseGrant(text string) (Target, error) {
 		target.Host = "*." + target.Host
 	}
 	return target, nil
+}
+
+// schemePort is the port of a URL that names none, or 0.
+func schemePort(scheme string) int { return map[string]int{"http": 80, "https": 443}[scheme] }
+
+// isAddress reports whether a resolver may read the host as an address, as it does 127.1 and 0x7f.0.0.1.
+func isAddress(host string) bool {
+	last := host[strings.LastIndexByte(host, '.')+1:]
+	return strings.Contains(host, ":") || strings.IndexAny(last, "0123456789") == 0
 }
 
 func parseTarget(authority string, defaultPort int) (Target, error) {

@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"strconv"
 	"time"
 )
 
@@ -93,7 +94,7 @@ func (n Network) tunnel(ctx context.Context, upstream *url.URL, target Target) (
 	if upstream.Scheme != "http" && upstream.Scheme != "https" {
 		return nil, fmt.Errorf("commands can use an http or https proxy, and yours is %s", upstream.Scheme)
 	}
-	conn, err := n.Dial(ctx, "tcp", net.JoinHostPort(upstream.Hostname(), cmp.Or(upstream.Port(), upstream.Scheme)))
+	conn, err := n.Dial(ctx, "tcp", net.JoinHostPort(upstream.Hostname(), cmp.Or(upstream.Port(), strconv.Itoa(schemePort(upstream.Scheme)))))
 	if err != nil {
 		return nil, fmt.Errorf("your proxy: %w", err)
 	}

@@ -20,7 +20,7 @@ type Policy struct {
 }
 
 // Denial is a refused connection.
-type Denial struct {
+type Denial struct { //nolint:errname // it is first a record for the gate and the audit log
 	Target Target
 	// Private is set if the target is not a public web server, so that only a grant by name opens it.
 	Private bool

@@ -36,10 +36,10 @@ func Listen(socket string, policy Policy, network Network) (*Proxy, error) {
 	}
 	ctx, stop := context.WithCancel(context.Background())
 	p := &Proxy{policy: policy, network: network, stop: stop, release: func() {}, served: make(chan struct{})}
-	p.plain = p.plainHandler()
+	p.plain = duplex(p.plainHandler())
 	if policy.Endpoint != nil {
 		transport := network.endpointTransport()
-		p.endpoint, p.release = policy.Endpoint.handler(transport), transport.CloseIdleConnections
+		p.endpoint, p.release = duplex(policy.Endpoint.handler(transport)), transport.CloseIdleConnections
 	}
 	p.server = &http.Server{
 		Handler:           p,
@@ -121,10 +121,26 @@ func (p *Proxy) plainHandler() http.Handler {
 				return p.network.Dial(ctx, network, address)
 			},
 		},
+		ModifyResponse: func(response *http.Response) error {
+			response.Header.Del(pluginv1.EgressErrorHeader) // only the host may speak as the host
+			return nil
+		},
 		FlushInterval: -1,
 		ErrorLog:      quiet(),
 		ErrorHandler:  func(w http.ResponseWriter, r *http.Request, err error) { unreachable(w, r.Host, err) },
 	}
+}
+
+// duplex lets a response begin while its request is still being passed on. Otherwise the
+// server closes the request's body under the transport, which then cuts a quick reply short.
+func duplex(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// Closing reads the rest of the body, which a client that awaits "100 Continue" may never send.
+		if r.Header.Get("Expect") == "" && http.NewResponseController(w).EnableFullDuplex() == nil {
+			defer r.Body.Close()
+		}
+		next.ServeHTTP(w, r)
+	})
 }
 
 func (p *Proxy) serveTunnel(w http.ResponseWriter, r *http.Request) {

@@ -46,9 +46,6 @@ func mayBePublic(host string) bool {
 	if dot < 0 {
 		return false // a bare name is completed from the local search domains
 	}
-	last := host[dot+1:]
-	if last[0] >= '0' && last[0] <= '9' {
-		return false // resolvers read 127.1 and 0x7f.0.0.1 as addresses
-	}
-	return !slices.Contains([]string{"localhost", "local", "localdomain", "internal", "lan", "home", "corp", "arpa", "invalid"}, last)
+	local := []string{"localhost", "local", "localdomain", "internal", "lan", "home", "corp", "arpa", "invalid"}
+	return !isAddress(host) && !slices.Contains(local, host[dot+1:])
 }
