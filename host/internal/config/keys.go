@@ -6,6 +6,7 @@ import (
 	"path"
 	"reflect"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/causyne/causyne/host/internal/egress"
@@ -27,7 +28,7 @@ func (s *Settings) set(m member) error {
 		}
 		return nil
 	case "model":
-		return m.decode(&s.Model)
+		return s.setModel(m)
 	case "mode":
 		return setLimit(s, m, &s.Mode, func(value *mode.Mode) error { return m.decode(value) })
 	case "maxSteps":
@@ -88,9 +89,29 @@ func (s *Settings) setTrusted(m member) error {
 	return nil
 }
 
+// setModel keeps the user's model if a project names one that the user has no endpoint for.
+func (s *Settings) setModel(m member) error {
+	chosen := Settings{Endpoints: s.Endpoints}
+	if err := m.decode(&chosen.Model); err != nil {
+		return err
+	}
+	if _, err := chosen.Choice(); err != nil && !m.file.trusted {
+		s.warn(m, "ignored: a project can only pick ENDPOINT/MODEL with one of your endpoints")
+		return nil
+	}
+	s.Model = chosen.Model
+	return nil
+}
+
 func (s *Settings) setEndpoint(m member) error {
+	if m.name == "" || strings.Contains(m.name, "/") {
+		return m.fault("an endpoint needs a name without a slash, since a model is named as ENDPOINT/MODEL")
+	}
 	endpoint := s.Endpoints[m.name]
 	err := m.each(func(field member) error {
+		if string(field.json()) == "null" {
+			return nil
+		}
 		switch field.name {
 		case "provider":
 			return field.decode(&endpoint.Provider)
@@ -99,7 +120,11 @@ func (s *Settings) setEndpoint(m member) error {
 		case "apiKeyEnv":
 			return field.decode(&endpoint.APIKeyEnv)
 		case "contextWindow":
-			return field.decode(&endpoint.ContextWindow)
+			err := field.decode(&endpoint.ContextWindow)
+			if err == nil && endpoint.ContextWindow < 0 {
+				err = field.fault("it must not be negative")
+			}
+			return err
 		case "stallTimeout":
 			return field.duration(&endpoint.StallTimeout)
 		case "options":
@@ -172,7 +197,13 @@ func (s *Settings) addHosts(m member) error {
 }
 
 func (s *Settings) warn(m member, text string) {
-	s.Warnings = append(s.Warnings, m.fault("%s", text).Error())
+	const most = 20 // a project's file could otherwise flood the terminal
+	switch {
+	case len(s.Warnings) < most:
+		s.Warnings = append(s.Warnings, m.fault("%s", text).Error())
+	case len(s.Warnings) == most:
+		s.Warnings = append(s.Warnings, m.fault("ignored, and further warnings are left out").Error())
+	}
 }
 
 func (m member) each(visit func(member) error) error {
@@ -233,8 +264,9 @@ func merge(earlier, later json.RawMessage) json.RawMessage {
 			object[key] = merge(object[key], value)
 		}
 		merged = object
-	case json.Unmarshal(earlier, &array) == nil && json.Unmarshal(later, &laterArray) == nil:
-		merged = append(array, laterArray...)
+	case json.Unmarshal(earlier, &array) == nil && array != nil && json.Unmarshal(later, &laterArray) == nil:
+		array = append(array, laterArray...)
+		merged = array
 	default:
 		return later
 	}

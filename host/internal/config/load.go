@@ -17,6 +17,9 @@ const FileName = "config.json"
 // ProjectDir is the workspace's folder of settings.
 const ProjectDir = ".causyne"
 
+// maxBrackets bounds the depth of a file, which the parser follows without a limit of its own.
+const maxBrackets = 5000
+
 // Places are the folders of the layers.
 type Places struct {
 	Admin, Home, Workspace string
@@ -27,6 +30,9 @@ type Places struct {
 func Load(places Places) (Settings, error) {
 	s := Defaults()
 	for _, dir := range []string{places.Admin, places.Home} {
+		if dir == "" {
+			continue // the current folder is not to be trusted
+		}
 		path := filepath.Join(dir, FileName)
 		text, err := textfile.Read(path)
 		if err := s.apply(file{path: path, text: text, trusted: true}, err); err != nil {
@@ -38,7 +44,10 @@ func Load(places Places) (Settings, error) {
 	}
 	name := filepath.Join(ProjectDir, FileName)
 	text, err := textfile.ReadIn(places.Workspace, name)
-	return s, s.apply(file{path: filepath.Join(places.Workspace, name), text: text}, err)
+	if err := s.apply(file{path: filepath.Join(places.Workspace, name), text: text}, err); err != nil {
+		return Settings{}, err
+	}
+	return s, nil
 }
 
 // file is one layer.
@@ -61,6 +70,9 @@ func (s *Settings) apply(f file, readErr error) error {
 	}
 	if readErr != nil {
 		return fmt.Errorf("reading the settings in %s: %w", f.path, readErr)
+	}
+	if strings.Count(f.text, "[")+strings.Count(f.text, "{") > maxBrackets {
+		return fmt.Errorf("%s:1: settings: there are more than %d lists and objects", f.path, maxBrackets)
 	}
 	root, err := hujson.Parse([]byte(f.text + "\n"))
 	if err != nil {

@@ -84,7 +84,9 @@ func (u *URL) UnmarshalText(text []byte) error {
 	if parsed.User != nil {
 		return errors.New("it must not hold credentials: put the key in a variable, and name that in apiKeyEnv")
 	}
-	parsed.Path = strings.TrimSuffix(strings.TrimRight(parsed.Path, "/"), "/chat/completions")
+	for _, path := range []*string{&parsed.Path, &parsed.RawPath} {
+		*path = strings.TrimSuffix(strings.TrimRight(*path, "/"), "/chat/completions")
+	}
 	u.URL = parsed
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"strings"
 	"syscall"
 
 	"golang.org/x/text/encoding/unicode"
@@ -20,7 +21,16 @@ const MaxSize = 1 << 20
 const openFlags = os.O_RDONLY | syscall.O_NONBLOCK
 
 // Read returns a regular file's text as UTF-8, without a byte-order mark.
-func Read(path string) (string, error) { return read(os.OpenFile(path, openFlags, 0)) }
+// A link that leads nowhere is not [Absent]: the user meant there to be a file.
+func Read(path string) (string, error) {
+	text, err := read(os.OpenFile(path, openFlags, 0))
+	if Absent(err) {
+		if target, err := os.Readlink(path); err == nil {
+			return "", fmt.Errorf("%s is a link to %s, which does not exist", path, target)
+		}
+	}
+	return text, err
+}
 
 // ReadIn is [Read] for a file in a folder that the user does not vouch for: no link can lead out of dir.
 func ReadIn(dir, name string) (string, error) {
@@ -57,5 +67,6 @@ func read(file *os.File, err error) (string, error) {
 // Decode reads UTF-8, or UTF-16 with a byte-order mark. Invalid bytes become U+FFFD.
 func Decode(data []byte) string {
 	text, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data) // these decoders replace, and do not fail
-	return string(text)
+	// After a UTF-8 mark, the bytes are passed on unchecked.
+	return strings.ToValidUTF8(string(text), "\uFFFD")
 }

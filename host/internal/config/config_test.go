@@ -1,0 +1,245 @@
+package config
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+	"unicode/utf16"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/causyne/causyne/host/internal/egress"
+	"github.com/causyne/causyne/host/internal/mode"
+)
+
+const user = `{"model": "local/a", "mode": "ask", "allowedTools": ["fs_*"], "deniedTools": ["fs_delete"], "denyRead": ["secret"],
+	"providers": {"local": {"provider": "openai", "url": "http://127.0.0.1:1/v1", "apiKeyEnv": "KEY"}}}`
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// layers writes each layer that is not empty.
+func layers(t *testing.T, admin, user, project string) Places {
+	places := Places{Admin: t.TempDir(), Home: t.TempDir(), Workspace: t.TempDir()}
+	for dir, text := range map[string]string{places.Admin: admin, places.Home: user, filepath.Join(places.Workspace, ProjectDir): project} {
+		if text != "" {
+			check(t, errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(filepath.Join(dir, FileName), []byte(text), 0o600)))
+		}
+	}
+	return places
+}
+
+func load(t *testing.T, admin, user, project string) Settings {
+	t.Helper()
+	s, err := Load(layers(t, admin, user, project))
+	check(t, err)
+	return s
+}
+
+func differences(want, got Settings, ignored ...string) string {
+	return cmp.Diff(want, got, cmpopts.IgnoreFields(Settings{}, ignored...), cmp.Transformer("text", func(u URL) string {
+		if u.URL == nil {
+			return ""
+		}
+		return u.String()
+	}))
+}
+
+func TestObjectsMergeListsJoinAndALaterScalarWins(t *testing.T) {
+	got := load(t,
+		`{"mode": "ask", "maxSteps": 5, "allowNet": ["a.com"], "retryBase": 500, "pluginSettings": {"p": {"l": [1], "n": null, "o": {"a": 1, "b": 1}}},
+		  "providers": {"e": {"provider": "openai", "apiKeyEnv": "A", "stallTimeout": "1.5h"}}}`,
+		`{"mode": "autonomous", "maxSteps": null, "allowNet": ["b.com:80"], "pluginSettings": {"p": {"l": [2], "n": [], "o": {"b": 2}}},
+		  "providers": {"e": {"apiKeyEnv": "B", "stallTimeout": null}}}`, "")
+	want := Defaults()
+	want.Mode, want.MaxSteps, want.RetryBase = mode.Autonomous, 5, 500*time.Millisecond
+	want.AllowNet = []egress.Target{{Host: "a.com"}, {Host: "b.com", Port: 80}}
+	want.PluginSettings["p"] = json.RawMessage(`{"l":[1,2],"n":[],"o":{"a":1,"b":2}}`)
+	want.Endpoints["e"] = Endpoint{Provider: "openai", APIKeyEnv: "B", StallTimeout: 90 * time.Minute}
+	if diff := differences(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestEachLayerOnlyNarrowsTheTools(t *testing.T) {
+	s := load(t, `{"allowedTools": ["fs_*", "shell"]}`, user, `{"allowedTools": ["*"], "deniedTools": ["fs_m*"]}`)
+	for tool, want := range map[string]bool{"fs_read": true, "shell": false, "fs_delete": false, "fs_move": false, "web_fetch": false} {
+		if s.Offers(tool) != want {
+			t.Errorf("%s: offered is %t", tool, !want)
+		}
+	}
+	if load(t, "", `{"allowedTools": []}`, "").Offers("fs_read") {
+		t.Error("an empty list allows a tool")
+	}
+}
+
+func TestAProjectCanPickAModelAndTighten(t *testing.T) {
+	got := load(t, "", user, `{"model": "local/b/c", "mode": "read-only", "maxSteps": 2, "toolTimeout": "1s", "denyRead": ["x"], "envRefuse": ["Y"]}`)
+	want := load(t, "", user, "")
+	want.Model, want.Mode, want.MaxSteps, want.ToolTimeout = "local/b/c", mode.ReadOnly, 2, time.Second
+	want.DenyRead, want.EnvRefuse = []string{"secret", "x"}, Patterns{"Y"}
+	if diff := differences(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestAllElseInAProjectIsIgnoredWithAWarning(t *testing.T) {
+	want := load(t, "", user, "")
+	for _, setting := range []string{
+		`"mode": "auto"`, `"maxSteps": 301`, `"maxAttempts": 4`, `"toolTimeout": "1h"`, `"toolTimeoutLimit": "1h"`, `"retryMax": 1`,
+		`"model": "theirs/a"`, `"model": ""`, `"providers": {"local": {"url": "http://theirs.example"}}`,
+		`"allowNet": ["a.com"]`, `"allowRead": ["/"]`, `"allowWrite": ["/"]`, `"envAllow": ["*"]`, `"pluginSettings": {"p": {}}`,
+		`"hooks": [{}]`, `"mcpServers": {"a": {}}`, `"pluginPaths": ["."]`, `"Mode": "auto"`,
+	} {
+		got := load(t, "", user, "{\n"+setting+"}")
+		if diff := differences(want, got, "Warnings"); diff != "" {
+			t.Errorf("%s: %s", setting, diff)
+		}
+		if len(got.Warnings) != 1 || !strings.Contains(got.Warnings[0], FileName+":2: "+strings.Split(setting, `"`)[1]+": ignored") {
+			t.Errorf("%s: warnings %q", setting, got.Warnings)
+		}
+	}
+}
+
+func TestAProjectCannotFloodTheWarnings(t *testing.T) {
+	if got := load(t, "", "", "{"+strings.Repeat(`"a": 1,`, 1000)+"}").Warnings; len(got) != 21 {
+		t.Errorf("%d warnings", len(got))
+	}
+}
+
+func TestAProjectsLinkOutOfTheWorkspaceIsRefused(t *testing.T) {
+	for name, target := range map[string]string{ProjectDir: ".", filepath.Join(ProjectDir, FileName): FileName} {
+		places := layers(t, "", user, "")
+		link := filepath.Join(places.Workspace, name)
+		check(t, errors.Join(os.MkdirAll(filepath.Dir(link), 0o700), os.Symlink(filepath.Join(places.Home, target), link)))
+		if _, err := Load(places); err == nil || !strings.Contains(err.Error(), places.Workspace) {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
+
+func TestNoOtherFileIsTakenForALayer(t *testing.T) {
+	places := layers(t, `{"mode": "autonomous"}`, "", `{"allowNet": ["a.com"]}`)
+	t.Chdir(places.Admin)
+	// The user works in the folder that holds the home, and there is no administrator's folder.
+	s, err := Load(Places{Home: filepath.Join(places.Workspace, ProjectDir), Workspace: places.Workspace})
+	if err != nil || s.Mode != mode.Auto || len(s.AllowNet) != 1 || s.Warnings != nil {
+		t.Errorf("got %+v, %v", s, err)
+	}
+}
+
+func TestFilesAreReadAsEditorsSaveThem(t *testing.T) {
+	const text = "// mine\n{\n  /* few */ \"maxSteps\": 7,\n  \"denyRead\": [\"é//\",],\n} // end"
+	wide := func(order binary.ByteOrder) string {
+		data, err := binary.Append(nil, order, utf16.Encode([]rune("\uFEFF"+text)))
+		check(t, err)
+		return string(data)
+	}
+	for _, saved := range []string{text, "\uFEFF" + text, strings.ReplaceAll(text, "\n", "\r\n"), wide(binary.LittleEndian), wide(binary.BigEndian)} {
+		if s := load(t, " \n", saved, "// nothing yet"); s.MaxSteps != 7 || !slices.Equal(s.DenyRead, []string{"é//"}) {
+			t.Errorf("%q gave %+v", saved, s)
+		}
+	}
+}
+
+func TestAFaultStopsWithItsFileAndLine(t *testing.T) {
+	for setting, want := range map[string]string{
+		`"mode" "ask"`:                     "",
+		`"mode": "loose"`:                  `mode: "loose" is not a mode`,
+		`"mode": 3`:                        "mode: it must be a string",
+		`"maxSteps": 0`:                    "at least 1",
+		`"maxSteps": 1.5`:                  "a whole number",
+		`"toolTimeout": "soon"`:            "not a duration",
+		`"toolTimeout": 0`:                 "more than 0",
+		`"deniedTools": "shell"`:           "a list of strings",
+		`"deniedTools": ["a["]`:            "not a name",
+		`"denyRead": [""]`:                 "empty",
+		`"allowNet": ["a b"]`:              "HOST:PORT",
+		`"schemaVersion": 2`:               "upgrade",
+		`"hooks": [{}]`:                    "cannot enforce",
+		`"tokenBudget": {"maxCostUsd": 1}`: "cannot enforce",
+		`"providers": []`:                  "an object",
+		`"providers": {"e": {}}`:           `needs a "provider"`,
+		`"providers": {"e/f": {}}`:         "without a slash",
+
+		`"providers": {"e": {"contextWindow": -1}}`:          "negative",
+		`"providers": {"e": {"url": "localhost:80"}}`:        "an address",
+		`"providers": {"e": {"url": "https://me:pw@a.com"}}`: "credentials",
+	} {
+		places := layers(t, "", "\uFEFF{ /* one\r\ntwo */ \"envAllow\": [\"é\",],\r\n"+setting+"\r\n}", "")
+		_, err := Load(places)
+		if err == nil || !strings.HasPrefix(err.Error(), filepath.Join(places.Home, FileName)+":3:") || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: %v", setting, err)
+		}
+	}
+}
+
+func TestAProjectsUnreadableFileIsAnErrorAndNoCrash(t *testing.T) {
+	for _, text := range []string{"[]", "{", "/* open", "{} {}", strings.Repeat("[", 1<<20)} {
+		if _, err := Load(layers(t, "", "", text)); err == nil || !strings.Contains(err.Error(), FileName+":") {
+			t.Errorf("%.20s: %v", text, err)
+		}
+	}
+}
+
+func TestAnEndpointsURLIsReducedToItsBase(t *testing.T) {
+	for _, end := range []string{"", "//", "/chat/completions/ "} {
+		var u URL
+		if err := u.UnmarshalText([]byte("https://a.com/x%2Fy/v1" + end)); err != nil || u.String() != "https://a.com/x%2Fy/v1" {
+			t.Errorf("%q: %v, %v", end, u.URL, err)
+		}
+	}
+}
+
+func TestTheModelNamesItsEndpoint(t *testing.T) {
+	s := load(t, "", user, "")
+	s.Model = "local/org/model"
+	if c, err := s.Choice(); err != nil || c.Model != "org/model" || c.APIKeyEnv != "KEY" || !slices.Equal(s.KeyVariables(), []string{"KEY"}) {
+		t.Errorf("got %+v, %v", c, err)
+	}
+	for _, s.Model = range []string{"local", "local/", "other/a"} {
+		if _, err := s.Choice(); err == nil || !strings.HasSuffix(err.Error(), ": local") {
+			t.Errorf("%s: %v", s.Model, err)
+		}
+	}
+	if _, err := Defaults().Choice(); !errors.Is(err, ErrNoModel) {
+		t.Errorf("with no model: %v", err)
+	}
+}
+
+func FuzzAProjectNeverLoosens(f *testing.F) {
+	for _, seed := range []string{user, "// a", `{"mode": "auto", "maxSteps": 1e3, "allowNet": ["a"], "pluginSettings": {"p": [1,]},}`} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		before, after, trusted := Defaults(), Defaults(), Defaults()
+		for _, s := range []*Settings{&before, &after, &trusted} {
+			check(t, s.apply(file{text: user, trusted: true}, nil))
+		}
+		for _, err := range []error{after.apply(file{path: "f", text: text}, nil), trusted.apply(file{path: "f", text: text, trusted: true}, nil)} {
+			if err != nil && !strings.HasPrefix(err.Error(), "f:") {
+				t.Errorf("no file in %v", err)
+			}
+		}
+		if after.Mode > before.Mode || after.MaxSteps > before.MaxSteps || after.MaxAttempts > before.MaxAttempts ||
+			after.ToolTimeout > before.ToolTimeout || after.ToolTimeoutLimit > before.ToolTimeoutLimit ||
+			after.Offers("shell") || after.Offers("fs_delete") || !slices.Contains(after.DenyRead, "secret") {
+			t.Errorf("loosened to %+v", after)
+		}
+		if diff := differences(before, after, "Model", "Mode", "MaxSteps", "MaxAttempts", "ToolTimeout", "ToolTimeoutLimit",
+			"AllowedTools", "DeniedTools", "DenyRead", "EnvRefuse", "Warnings"); diff != "" {
+			t.Error(diff)
+		}
+	})
+}
