@@ -4,6 +4,7 @@ package conversation
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 )
 
@@ -116,9 +117,9 @@ func (m Message) Calls() []Call {
 // Unanswered lists the calls of the last assistant's message that have no result yet.
 func Unanswered(messages []Message) []Call {
 	answered := 0
-	for i := len(messages) - 1; i >= 0; i-- {
-		if messages[i].Role != Tool {
-			calls := messages[i].Calls()
+	for _, message := range slices.Backward(messages) {
+		if message.Role != Tool {
+			calls := message.Calls()
 			return calls[min(answered, len(calls)):] // results are in call order
 		}
 		answered++

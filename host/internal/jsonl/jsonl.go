@@ -17,7 +17,7 @@ type Writer struct {
 	file *os.File
 	// size is where the last whole record ends, or -1 in a file that others also append to.
 	size int64
-	// torn is set while the file may end in part of a record.
+	// torn is set while a sole writer's file may end in part of a record.
 	torn bool
 }
 
@@ -37,13 +37,18 @@ func Share(path string) (*Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &Writer{file: file, size: -1}
-	if info, err := file.Stat(); err == nil && info.Size() > 0 {
-		last := []byte{0}
-		_, err := file.ReadAt(last, info.Size()-1)
-		w.torn = err != nil || last[0] != '\n'
+	return &Writer{file: file, size: -1}, nil
+}
+
+// midLine looks at the file itself, since another process may have left half a record at any time.
+func (w *Writer) midLine() bool {
+	info, err := w.file.Stat()
+	if err != nil || info.Size() == 0 {
+		return err != nil
 	}
-	return w, nil
+	last := []byte{0}
+	_, err = w.file.ReadAt(last, info.Size()-1)
+	return err != nil || last[0] != '\n'
 }
 
 // Append writes a record in one piece. It then survives the end of this process; see also [Writer.Sync].
@@ -63,7 +68,7 @@ func (w *Writer) Append(record any) error {
 
 func (w *Writer) write(line []byte) error {
 	if w.size < 0 {
-		if w.torn {
+		if w.midLine() {
 			line = append([]byte{'\n'}, line...)
 		}
 		_, err := w.file.Write(line)
