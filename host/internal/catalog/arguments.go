@@ -1,11 +1,13 @@
 package catalog
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -23,6 +25,16 @@ type schema struct {
 	err      error
 }
 
+func (s *schema) compile(text []byte) (*jsonschema.Resolved, error) {
+	s.once.Do(func() {
+		var parsed jsonschema.Schema
+		if s.err = json.Unmarshal(text, &parsed); s.err == nil {
+			s.resolved, s.err = parsed.Resolve(nil)
+		}
+	})
+	return s.resolved, s.err
+}
+
 // Arguments are a call's, by name, once they have passed the tool's schema.
 type Arguments struct {
 	roles  map[string]sdk.ArgumentRole
@@ -35,32 +47,43 @@ func (t *Tool) Check(text string) (Arguments, error) {
 	if len(text) > maxArguments {
 		return arguments, fmt.Errorf("the arguments have %d bytes, and the limit is %d; split the work", len(text), maxArguments)
 	}
-	err := json.Unmarshal([]byte(text), &arguments.values)
+	err := json.Unmarshal([]byte(cmp.Or(strings.TrimSpace(text), "{}")), &arguments.values)
 	if _, malformed := errors.AsType[*json.SyntaxError](err); malformed {
 		return arguments, fmt.Errorf("the arguments are not valid JSON (%w); you wrote: %.300s", err, text)
 	} else if err != nil {
 		return arguments, fmt.Errorf("the arguments must be a JSON object; you wrote: %.300s", text)
 	}
+	resolved, err := t.schema.compile(t.Parameters)
+	if err != nil {
+		return arguments, fmt.Errorf("the schema of %s is unusable: %w", t.Name, err)
+	}
 	// Models write null for an argument that they mean to leave out.
-	maps.DeleteFunc(arguments.values, func(_ string, value json.RawMessage) bool { return string(value) == "null" })
-
-	t.schema.once.Do(func() {
-		var s jsonschema.Schema
-		if t.schema.err = json.Unmarshal(t.Parameters, &s); t.schema.err == nil {
-			t.schema.resolved, t.schema.err = s.Resolve(nil)
-		}
+	maps.DeleteFunc(arguments.values, func(name string, value json.RawMessage) bool {
+		return string(value) == "null" && !slices.Contains(resolved.Schema().Required, name)
 	})
-	if t.schema.err != nil {
-		return arguments, fmt.Errorf("the schema of %s is unusable: %w", t.Name, t.schema.err)
+	if err := arguments.checkSpelling(); err != nil {
+		return arguments, err
 	}
 	var instance any
 	if err = json.Unmarshal(arguments.JSON(), &instance); err == nil {
-		err = t.schema.resolved.Validate(instance)
+		err = resolved.Validate(instance)
 	}
 	if err != nil {
 		return arguments, fmt.Errorf("invalid arguments: %.500s. The schema of %s is %s", err.Error(), t.Name, t.Parameters)
 	}
 	return arguments, nil
+}
+
+// checkSpelling refuses a name that the gate would overlook, and that a tool which ignores case would act on.
+func (a Arguments) checkSpelling() error {
+	for given := range a.values {
+		for name := range a.roles {
+			if a.roles[given] == "" && strings.EqualFold(given, name) {
+				return fmt.Errorf("invalid arguments: %q must be spelt %q", given, name)
+			}
+		}
+	}
+	return nil
 }
 
 // JSON is what the tool is given. It is written anew from what was checked, so

@@ -51,7 +51,6 @@ func New(plugins []*manifest.Plugin, settings config.Settings) (*Catalog, []stri
 		}
 	}
 	c.add(c.searchTool(), settings)
-	slices.SortFunc(c.tools, func(a, b *Tool) int { return cmp.Compare(a.Name, b.Name) })
 
 	var warnings []string
 	for _, name := range slices.Concat(settings.DeniedTools, slices.Concat(settings.AllowedTools...)) {
@@ -73,7 +72,8 @@ func (c *Catalog) add(tool *Tool, settings config.Settings) {
 		if json.Compact(&compact, tool.Parameters) == nil {
 			tool.Parameters = compact.Bytes()
 		}
-		c.tools = append(c.tools, tool)
+		at, _ := slices.BinarySearchFunc(c.tools, tool.Name, func(t *Tool, name string) int { return cmp.Compare(t.Name, name) })
+		c.tools = slices.Insert(c.tools, at, tool)
 	}
 }
 

@@ -37,7 +37,8 @@ func (c *Catalog) searchTool() *Tool {
 }
 
 func search(tools []*Tool, query string) conversation.Result {
-	words := strings.FieldsFunc(strings.ToLower(query), func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	// A dash may be part of a tool's name, or stand between two words.
+	words := slices.Concat(split(query, "_"), split(query, "_-"))
 	matches := slices.DeleteFunc(slices.Clone(tools), func(t *Tool) bool { return score(t, words) == 0 })
 	if len(matches) == 0 {
 		return conversation.Result{Text: "No tool matches. These can be loaded by name: " + names(tools) + "."}
@@ -51,15 +52,22 @@ func search(tools []*Tool, query string) conversation.Result {
 	return result
 }
 
+// split cuts a query into words of letters, digits and the joiners.
+func split(query, joiners string) []string {
+	return strings.FieldsFunc(strings.ToLower(query), func(r rune) bool {
+		return !strings.ContainsRune(joiners, r) && !unicode.IsLetter(r) && !unicode.IsDigit(r)
+	})
+}
+
 func score(tool *Tool, words []string) int {
-	total := 0
+	name, total := strings.ToLower(tool.Name), 0
 	for _, word := range words {
 		stem := strings.TrimSuffix(word, "s")
 		switch {
-		case word == tool.Name:
+		case word == name:
 			total += 100
 		case len(stem) < 3:
-		case strings.Contains(tool.Name, stem):
+		case strings.Contains(name, stem):
 			total += 10
 		case len(stem) > 3 && strings.Contains(strings.ToLower(tool.Description), stem):
 			total++

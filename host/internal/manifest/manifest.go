@@ -3,11 +3,13 @@ package manifest
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -24,6 +26,8 @@ const (
 	maxSize    = 1 << 20
 	maxName    = 64
 	maxGraceMs = 60_000
+	// maxTimeoutMs is a day. Far larger numbers would overflow a duration.
+	maxTimeoutMs = 86_400_000
 )
 
 // Plugin is a checked manifest.
@@ -82,35 +86,53 @@ func Parse(data []byte) (sdk.Manifest, error) {
 	if len(data) > maxSize {
 		return m, fmt.Errorf("a manifest may have %d bytes, and this has %d", maxSize, len(data))
 	}
-	if err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), &m); err != nil {
-		return m, err
+	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
+	if err := json.Unmarshal(data, &m); err != nil {
+		return m, locate(err, data)
 	}
-	var c checker
+	c := checker{taken: map[[2]string]bool{}}
 	c.require(m.SchemaVersion == sdk.SchemaVersion, "schemaVersion", "must be %d", sdk.SchemaVersion)
 	c.name("name", m.Name, "abcdefghijklmnopqrstuvwxyz0123456789-")
 	c.require(m.Version != "", "version", `must be set, as in "1.0.0"`)
 	c.capabilities("capabilities", m.Capabilities)
 	for i, tool := range m.Tools {
 		c.tool(fmt.Sprintf("tools[%d]", i), tool)
-		first := slices.IndexFunc(m.Tools, func(t sdk.ToolInfo) bool { return t.Name == tool.Name })
-		c.require(first == i, fmt.Sprintf("tools[%d].name", i), "%q is used twice", tool.Name)
+		c.member("tools", i, tool.Name)
 	}
 	for i, provider := range m.Providers {
-		c.name(fmt.Sprintf("providers[%d].name", i), provider.Name, identifier)
+		c.member("providers", i, provider.Name)
+		if provider.Auth != (sdk.Auth{}) {
+			c.name(fmt.Sprintf("providers[%d].auth.header", i), provider.Auth.Header, identifier)
+		}
 	}
 	for i, hook := range m.Hooks {
 		events := []sdk.HookEventName{sdk.PreToolUse, sdk.PostToolUse, sdk.TurnStart, sdk.TurnStop, sdk.TurnEnd}
 		c.require(slices.Contains(events, hook.Event), fmt.Sprintf("hooks[%d].event", i), "must be one of %q", events)
 	}
 	for i, command := range m.Commands {
-		c.name(fmt.Sprintf("commands[%d].name", i), command.Name, identifier)
+		c.member("commands", i, command.Name)
 	}
 	return m, errors.Join(c.faults...)
 }
 
+// locate puts a decoder's error in the manifest's terms, and not in Go's.
+func locate(err error, data []byte) error {
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return fmt.Errorf("line %d: %w", 1+bytes.Count(data[:max(0, syntax.Offset-1)], []byte("\n")), err)
+	}
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return fmt.Errorf("%s: cannot be a JSON %s", cmp.Or(mismatch.Field, "manifest"), mismatch.Value)
+	}
+	return err
+}
+
 const identifier = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 
-type checker struct{ faults []error }
+type checker struct {
+	faults []error
+	// taken holds each list's name with those of its members.
+	taken map[[2]string]bool
+}
 
 func (c *checker) require(ok bool, field, format string, args ...any) {
 	if !ok {
@@ -123,6 +145,14 @@ func (c *checker) name(field, name, alphabet string) {
 		field, "%q must have 1 to %d of the characters %s, and not start with a dash", name, maxName, alphabet)
 }
 
+// member checks the name of a list's member, which no other may have.
+func (c *checker) member(list string, index int, name string) {
+	field := fmt.Sprintf("%s[%d].name", list, index)
+	c.name(field, name, identifier)
+	c.require(!c.taken[[2]string{list, name}], field, "%q is used twice", name)
+	c.taken[[2]string{list, name}] = true
+}
+
 func (c *checker) capabilities(field string, capabilities []sdk.Capability) {
 	for _, capability := range capabilities {
 		err := checkCapability(capability)
@@ -131,9 +161,8 @@ func (c *checker) capabilities(field string, capabilities []sdk.Capability) {
 }
 
 func (c *checker) tool(field string, tool sdk.ToolInfo) {
-	c.name(field+".name", tool.Name, identifier)
 	c.capabilities(field+".capabilities", tool.Capabilities)
-	c.require(tool.TimeoutMs >= 0, field+".timeoutMs", "must not be negative")
+	c.require(tool.TimeoutMs >= 0 && tool.TimeoutMs <= maxTimeoutMs, field+".timeoutMs", "must be from 0 to %d", maxTimeoutMs)
 	c.require(tool.GraceMs >= 0 && tool.GraceMs <= maxGraceMs, field+".graceMs", "must be from 0 to %d", maxGraceMs)
 	var schema struct {
 		Type       string
@@ -142,7 +171,8 @@ func (c *checker) tool(field string, tool sdk.ToolInfo) {
 	c.require(json.Unmarshal(tool.Parameters, &schema) == nil && schema.Type == "object",
 		field+".parameters", `must be a JSON Schema with "type": "object"`)
 	roles := []sdk.ArgumentRole{sdk.CommandArgument, sdk.PathArgument, sdk.TimeoutArgument, sdk.DestructiveArgument}
-	for argument, role := range tool.Roles {
+	for _, argument := range slices.Sorted(maps.Keys(tool.Roles)) {
+		role := tool.Roles[argument]
 		c.require(schema.Properties[argument] != nil, field+".roles", "%q is not among the parameters", argument)
 		c.require(slices.Contains(roles, role), field+".roles", "%q must be one of %q", role, roles)
 	}

@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"strings"
 
+	"github.com/causyne/causyne/host/internal/conversation"
 	"github.com/causyne/causyne/host/internal/mode"
 	"github.com/causyne/causyne/host/internal/textfile"
 	"github.com/causyne/causyne/sdk"
@@ -55,7 +56,7 @@ func Build(facts Facts) (string, []string) {
 		text, err := textfile.ReadIn(facts.Project, name)
 		b.add("The project's instructions ("+filepath.ToSlash(name)+")", path, text, err)
 	}
-	return b.String(), b.warnings
+	return conversation.Valid(b.String()), b.warnings // a folder's name can hold any bytes
 }
 
 // descend lists the folders from top down to bottom.
