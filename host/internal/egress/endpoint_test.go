@@ -128,6 +128,9 @@ func TestAKeySplitAtAnyByteIsRemoved(t *testing.T) {
 	want := strings.ReplaceAll(text, key, redacted)
 	sources := []io.Reader{iotest.OneByteReader(strings.NewReader(text))}
 	for cut := range len(text) {
+		if strings.HasPrefix(text[cut:], "..") {
+			continue // cuts within the padding are all alike
+		}
 		sources = append(sources, io.MultiReader(strings.NewReader(text[:cut]), strings.NewReader(text[cut:])))
 	}
 	for i, source := range sources {
