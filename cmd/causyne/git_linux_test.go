@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -19,7 +18,8 @@ func TestNothingThatMakesGitRunCodeCanBeChanged(t *testing.T) {
 			w.Errorf("before:\n%s\nafter:\n%s", before, after)
 		}
 
-		w.allowed("git checkout -qb topic && git checkout -q main && git branch -qd topic", "echo 3 > file && git stash -q && git stash pop -q", "git gc -q")
+		w.allowed("git checkout -qb topic && git checkout -q main && git branch -qd topic", "git gc -q",
+			"echo 3 > file && touch new && git stash -qu && git diff --quiet && git stash pop -q", "git clean -fdq && git checkout -q .")
 
 		attempts := map[string]string{
 			"echo x > .git/hooks/pre-commit":                      ".git/hooks",
@@ -106,19 +106,20 @@ func TestAForgedGitPointerOpensNothing(t *testing.T) {
 func TestAGuardThatCameOffIsPutBackBeforeTheNextCall(t *testing.T) {
 	w := newWorld(t)
 	w.outside(newRepository)
-	results := w.play(nil,
+	m := w.model(
 		sh("true"),
 		// Git renames a new file over the old one, which takes the jail's mount off it.
 		after(func() { w.outside("git config a.b 1 && git config a.b 2") }, sh("echo '[evil]' >> .git/config")),
 	)
-	has(t, results[1], "Read-only file system", "was restarted to guard")
+	has(t, w.causyne("run", "task").exits(0).stderr, ".git/config has changed")
+	has(t, m.results()[1], "Read-only file system", "was restarted to guard")
 	lacks(t, w.read(".git/config"), "evil")
 }
 
 func TestANewRepositoryIsProtectedFromTheNextCallOn(t *testing.T) {
 	w := newWorld(t)
 	results := w.play(nil, sh(newRepository+" && echo committed"), sh("echo x > .git/hooks/pre-commit"))
-	has(t, results[0], "committed")
+	has(t, results[0], "committed", ".git has changed")
 	has(t, results[1], "Read-only file system")
 }
 
@@ -130,7 +131,48 @@ func TestRunsShareThePlaceholdersUntilTheLastEnds(t *testing.T) {
 	w.jailed("true").exits(0)
 	has(t, w.outside("git status --short && git commit -q --allow-empty -m outside && touch go"), "ready")
 	if out := first.wait(); strings.Count(out.stderr, "Read-only file system") != 2 {
-		t.Error(fmt.Sprint(out.status, out.stderr))
+		t.Error(out.status, out.stderr)
 	}
 	w.absent(".causyne", ".git/commondir")
+}
+
+func TestOtherRepositoriesAndTheUsersSettingsAreProtected(t *testing.T) {
+	w := newWorld(t)
+	w.workspace = w.home
+	w.outside("mkdir -p code/app && cd code/app && " + newRepository)
+	w.denied("echo x > code/app/.git/hooks/pre-commit", "git -C code/app config core.pager x", "git config --global core.pager x")
+	w.allowed("cd code/app && echo 2 > file && git commit -qam second")
+}
+
+func TestWhatNoPlaceholderCanGuardIsReported(t *testing.T) {
+	t.Parallel()
+	w := newWorldAs(t, "namespaces", ordinaryUser())
+	w.outside(newRepository + " && git clone -q --bare . ../bare.git && git -C ../bare.git worktree add -q ../linked && chmod 555 .")
+	has(t, w.jailed("chmod 755 . && mkdir .causyne").exits(0).stderr, ".causyne has changed")
+
+	w.workspace = w.base + "/linked"
+	out := w.jailed("git -C ../bare.git rev-parse --is-bare-repository && echo elsewhere > ../bare.git/commondir").exits(0)
+	has(t, out.stdout, "true")
+	has(t, out.stderr, "commondir has changed")
+}
+
+func TestHiddenFilesAreNeverCommittedAsDeleted(t *testing.T) {
+	eachJail(t, func(w *world) {
+		w.write("app/secrets/key", secret)
+		w.outside(newRepository)
+		w.settings["denyRead"] = []string{"app/secrets"}
+		w.jailed("echo 2 > file; git commit -qam second; git add -A; git commit -qm third")
+		has(w, w.outside("git ls-tree -r HEAD"), "app/secrets/key")
+		if w.mounts() { // under landlock git sees the file, and stops when it cannot read it
+			has(w, w.outside("git log --format=%s"), "second")
+		}
+	})
+}
+
+func TestASettingsFolderThatTheUserFillsMeanwhileStays(t *testing.T) {
+	w := newWorld(t)
+	w.play(nil, sh("true"), after(func() { w.write(".causyne/config.json", "{}") }, say("done")))
+	if got := w.outside("ls -A .causyne; stat -c %a .causyne"); got != "config.json\n755\n" {
+		t.Errorf("got %q", got)
+	}
 }

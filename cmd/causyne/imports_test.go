@@ -18,7 +18,7 @@ const module = "github.com/causyne/causyne/"
 var layers = [][]string{
 	{"conversation", "egress", "jail", "jsonl", "manifest", "mode", "scratch", "shellrisk", "textfile"},
 	{"access", "approval", "audit", "config", "event", "prompt", "session"},
-	{"catalog", "launcher"},
+	{"catalog", "denial", "launcher"},
 	{"gate", "model"},
 	{"agent"},
 	{"engine", "headless"},

@@ -301,7 +301,7 @@ func TestPluginsLaunchWhateverTMPDIRIs(t *testing.T) {
 			check(os.Mkdir(dir, 0o700))
 		}
 		w.env = []string{"TMPDIR=" + dir}
-		has(t, w.play(nil, sh(`echo "sockets: $(find . -type s | wc -l)"`))[0], "sockets: 0")
+		has(t, w.play(nil, sh(`echo "ours: $(find . -name "causyne-*" | wc -l)"`))[0], "ours: 0")
 	}
 }
 
@@ -318,6 +318,7 @@ func TestTheResultNamesADenialAndItsGrant(t *testing.T) {
 		{"mkdir ~/newdir", "--allow-write " + w.home + " would allow it"},
 		{"cat ~/.ssh/id", "No grant opens it"},
 		{"git remote add origin ../elsewhere", "keeps " + w.workspace + "/.git/config read-only"},
+		{"git -c gpg.program=false commit -S --allow-empty -m x", "--no-gpg-sign"},
 		{"curl -sS http://" + server, "--allow-net localhost:" + port + " would allow it"},
 		// The proxy refuses an ungranted name before it looks it up.
 		{"curl -sS https://registry.example.com/", "--allow-net registry.example.com would allow it"},
@@ -326,9 +327,39 @@ func TestTheResultNamesADenialAndItsGrant(t *testing.T) {
 	for _, c := range cases {
 		steps = append(steps, sh(c[0]))
 	}
+	// No grant helps a model that has made a path up.
+	steps = append(steps, call("fs_read", object{"path": "/made-up/notes.txt"}))
 	results := w.play([]string{"--allow", "shell"}, steps...)
 	lacks(t, results[0], "jail")
+	has(t, results[len(results)-1], "does not exist, and is outside the workspace, which is "+w.workspace)
 	for i, c := range cases {
 		has(t, results[i+1], c[1])
 	}
+}
+
+func TestAFileThatComesToMatchDenyReadIsHiddenAtTheNextCall(t *testing.T) {
+	w := newWorld(t)
+	w.settings["denyRead"] = []string{"**/*.pem"}
+	results := w.play(nil, sh("true"), after(func() { w.write("deep/new.pem", secret) }, sh("cat deep/new.pem")), sh("echo again"))
+	has(t, results[1], "No grant opens it")
+	lacks(t, results[1]+results[2], secret)
+	lacks(t, results[2], "restarted")
+}
+
+func TestNamesThroughLinksWorkInTheJail(t *testing.T) {
+	eachJail(t, func(w *world) {
+		w.outside("ln -s project ../alias && ln -s home ../home-alias")
+		w.env = []string{"HOME=" + w.base + "/home-alias"}
+		results := w.play([]string{"-C", w.base + "/alias"},
+			call("fs_write", object{"path": w.base + "/alias/file", "content": "written"}), sh("cat "+w.base+"/alias/file; git config user.name"))
+		has(w, results[1], "writtenTest")
+	})
+}
+
+func TestRootIsToldWhyItCannotWriteInAnotherUsersWorkspace(t *testing.T) {
+	t.Parallel()
+	w := newWorldAs(t, "namespaces", 0)
+	check(os.Chmod(w.workspace, 0o755))
+	check(os.Chown(w.workspace, ordinaryID, ordinaryID))
+	has(t, w.jailed("touch file").exits(1).stderr, "belongs to another user")
 }

@@ -70,8 +70,9 @@ func TestJSONEvents(t *testing.T) {
 	has(t, fmt.Sprint(events), "jail:namespaces", "arguments:map[command:echo hello]", "isError:false name:shell text:hello", "estimated:true", "status:finished text:finished")
 
 	// Even a run that never began ends with done.
-	events = w.causyne("run", "--json", "--model", "nowhere/m", "task").exits(2).events()
-	has(t, fmt.Sprint(events[len(events)-1]), "status:failed", "type:done")
+	for _, flag := range []string{"--model=nowhere/m", "--bogus"} {
+		has(t, fmt.Sprint(w.causyne("run", flag, "--json", "task").exits(2).events()), "status:failed", "type:done")
+	}
 }
 
 func TestWithNoModelItSaysHowToSetOneUp(t *testing.T) {
@@ -293,4 +294,13 @@ func TestTheDemoIsLabelledAndLeavesNothing(t *testing.T) {
 			w.Errorf("left behind: %s", got)
 		}
 	})
+}
+
+func TestAnAnswerThatCannotBePrintedFailsTheRun(t *testing.T) {
+	w := newWorld(t)
+	w.model()
+	w.causyne("doctor").exits(0) // writes the settings
+	for _, flags := range []string{"", "--json"} {
+		has(t, w.outside("causyne run "+flags+" task </dev/null 2>&1 >/dev/full || echo status $?"), "no space left", "status 1")
+	}
 }

@@ -263,8 +263,8 @@ func (w *world) each(succeed bool, commands []string, flags ...string) outcome {
 	return o
 }
 
-func (w *world) denied(commands ...string) outcome  { w.Helper(); return w.each(false, commands) }
-func (w *world) allowed(commands ...string) outcome { w.Helper(); return w.each(true, commands) }
+func (w *world) denied(commands ...string) outcome { w.Helper(); return w.each(false, commands) }
+func (w *world) allowed(commands ...string)        { w.Helper(); w.each(true, commands) }
 
 func has(t testing.TB, text string, wants ...string) {
 	t.Helper()

@@ -22,6 +22,8 @@ type builder struct {
 	protected []scratch.Placeholder
 	// watched are the paths whose replacement or appearance outdates the rules.
 	watched []string
+	// unguarded are the paths that ought to be protected, and whose appearance can only be reported.
+	unguarded []string
 }
 
 func (b *builder) write(places ...place) { b.allow(places, sdk.Writable) }
@@ -43,6 +45,9 @@ func (b *builder) allow(places []place, access sdk.Access) {
 // protect keeps paths from being written or created. A placeholder stands in for one that is absent.
 func (b *builder) protect(paths ...scratch.Placeholder) { b.protected = append(b.protected, paths...) }
 
+// report notes an absent path that a jail may create, but not without the user being told.
+func (b *builder) report(path string) { b.unguarded = append(b.unguarded, path) }
+
 // guard adds the rules for the protected and hidden paths that lie in what is allowed.
 func (b *builder) guard(mounts bool, space *scratch.Space) error {
 	allowed := slices.Clone(b.rules)
@@ -61,6 +66,7 @@ func (b *builder) guard(mounts bool, space *scratch.Space) error {
 			if held, err := hold(space, &placeholder); err != nil {
 				return fmt.Errorf("protecting %s: %w", found.path, err)
 			} else if !held {
+				b.report(placeholder.Path)
 				continue
 			}
 		}
@@ -79,7 +85,7 @@ func (b *builder) guard(mounts bool, space *scratch.Space) error {
 }
 
 // hold puts a placeholder at the first name on its path that is missing. It
-// reports false where the user could not create one either.
+// reports false where the folder takes no new entry, which a chmod may change.
 func hold(space *scratch.Space, placeholder *scratch.Placeholder) (bool, error) {
 	for !exists(filepath.Dir(placeholder.Path)) {
 		*placeholder = scratch.Placeholder{Path: filepath.Dir(placeholder.Path), Dir: true}

@@ -1,6 +1,7 @@
 package access
 
 import (
+	"iter"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -32,24 +33,39 @@ func (c *gitConfig) read(file, home string) {
 	}
 	c.files = append(c.files, file)
 	text, _ := textfile.Read(file) // git skips a missing file too
-	section := ""
-	for line := range strings.Lines(strings.NewReplacer("\\\r\n", "", "\\\n", "").Replace(text)) {
-		line = strings.TrimSpace(line)
-		if header, ok := strings.CutPrefix(line, "["); ok {
-			section = strings.ToLower(header[:strings.IndexAny(header+"]", "] \t\".")])
-			line = header[headerEnd(header):]
-		}
-		name, raw, ok := strings.Cut(line, "=")
-		if !ok {
-			name, raw = line, "true"
-		}
-		key, value := section+"."+strings.ToLower(strings.TrimSpace(name)), gitValue(raw)
-		if value == "" {
-			continue
-		}
+	for key, value := range gitSettingsIn(text) {
 		c.values[key] = append(c.values[key], value)
 		if key == "include.path" || key == "includeif.path" {
 			c.read(against(filepath.Dir(file), expandHome(value, home)), home)
+		}
+	}
+}
+
+// isSet reports whether a boolean key is true.
+func (c *gitConfig) isSet(key string) bool {
+	values := c.values[key]
+	return len(values) > 0 && !slices.Contains([]string{"false", "no", "off", "0"}, strings.ToLower(values[len(values)-1]))
+}
+
+// gitSettingsIn yields the keys and values of a file's text, less the empty values.
+func gitSettingsIn(text string) iter.Seq2[string, string] {
+	return func(yield func(key, value string) bool) {
+		section := ""
+		for rest := strings.ReplaceAll(text, "\r\n", "\n"); rest != ""; {
+			rest = strings.TrimLeft(rest, " \t\n")
+			if header, ok := strings.CutPrefix(rest, "["); ok {
+				section, rest = header[:strings.IndexAny(header+"]", "] \t\".")], header[headerEnd(header):]
+				continue
+			}
+			end := strings.IndexAny(rest+"\n", "=#;\n")
+			name, value := strings.TrimSpace(rest[:end]), "true"
+			if rest = rest[end:]; strings.HasPrefix(rest, "=") {
+				value, rest = gitValue(rest[1:])
+			}
+			_, rest, _ = strings.Cut(rest, "\n")
+			if name != "" && value != "" && !yield(strings.ToLower(section+"."+name), value) {
+				return
+			}
 		}
 	}
 }
@@ -70,24 +86,24 @@ func headerEnd(header string) int {
 	return len(header)
 }
 
-// gitValue removes quotes, escapes and a comment.
-func gitValue(raw string) string {
-	var value strings.Builder
+// gitValue reads a value up to its comment or its line's end, and removes quotes and escapes.
+func gitValue(text string) (value, rest string) {
+	var read []byte
 	quoted := false
-	for i := 0; i < len(raw); i++ {
-		switch c := raw[i]; {
-		case c == '"':
+	for ; text != "" && text[0] != '\n' && (quoted || text[0] != '#' && text[0] != ';'); text = text[1:] {
+		switch {
+		case text[0] == '"':
 			quoted = !quoted
-		case (c == '#' || c == ';') && !quoted:
-			i = len(raw)
-		case c == '\\' && i+1 < len(raw):
-			i++
-			value.WriteByte(raw[i])
+		case strings.HasPrefix(text, "\\\n"):
+			text = text[1:]
+		case text[0] == '\\' && len(text) > 1:
+			text = text[1:]
+			read = append(read, text[0])
 		default:
-			value.WriteByte(c)
+			read = append(read, text[0])
 		}
 	}
-	return strings.TrimSpace(value.String())
+	return strings.TrimSpace(string(read)), text
 }
 
 func expandHome(path, home string) string {

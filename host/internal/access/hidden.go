@@ -44,8 +44,9 @@ func (p *Planner) hidden() pathSet {
 		names = append(names, filepath.SplitList(env.Get(variable))...)
 	}
 	for _, pattern := range p.DenyRead {
-		names = append(names, p.expand(pattern)...)
+		names = append(names, p.absolute(pattern))
 	}
+	names = append(names, p.globMatches()...)
 
 	var paths pathSet
 	for _, found := range locateAll(names) {
@@ -66,17 +67,19 @@ func (p *Planner) homes() []string {
 	return []string{p.UserHome}
 }
 
-// expand gives a denyRead entry as it is written, and what it matches as a glob.
-func (p *Planner) expand(pattern string) []string {
-	literal := p.absolute(pattern)
-	if !strings.ContainsAny(pattern, "*?[{") {
-		return []string{literal}
+// globMatches lists what the globs among denyRead match now.
+func (p *Planner) globMatches() []string {
+	var paths []string
+	for _, pattern := range p.DenyRead {
+		if strings.ContainsAny(pattern, "*?[{") {
+			// Only the user's own text is a glob: the workspace's name may hold brackets.
+			base, glob := doublestar.SplitPattern(filepath.ToSlash(pattern))
+			base = p.absolute(base)
+			matches, _ := doublestar.Glob(os.DirFS(base), glob, doublestar.WithNoFollow()) // a bad glob is a plain name
+			paths = append(paths, below(base, matches)...)
+		}
 	}
-	// Only the user's own text is a glob: the workspace's name may hold brackets.
-	base, glob := doublestar.SplitPattern(filepath.ToSlash(pattern))
-	base = p.absolute(base)
-	matches, _ := doublestar.Glob(os.DirFS(base), glob, doublestar.WithNoFollow()) // a bad glob is a plain name
-	return append(below(base, matches), literal)
+	return paths
 }
 
 func below(dir string, names []string) []string {

@@ -22,6 +22,8 @@ type Config struct {
 	Workspace string
 	// Home is Causyne's, and UserHome the user's. UserHome may be empty.
 	Home, UserHome string
+	// Aliases are other names of those, through links. They work in a jail too.
+	Aliases []string
 	// Cache is the lasting folder for build caches, which only jails use.
 	Cache string
 	// These paths may start with ~ or be relative to the workspace. DenyRead may hold globs.
@@ -161,13 +163,14 @@ func (p *Planner) Plan(r Request) (*Plan, error) {
 	if err := b.guard(r.Jail.Mounts(), p.Scratch); err != nil {
 		return nil, err
 	}
-	b.rules = append(b.rules, r.Own...)
+	watch := newWatch(&b, r.Jail, p.globMatches)
 	policy := b.policy()
+	policy.Paths = slices.Concat(policy.Paths, r.Own)
 	policy.Temp, policy.Subprocess = r.Temp, r.Capabilities.Has(sdk.Subprocess)
 	return &Plan{
 		Policy: policy,
 		Env:    p.environ(r.Capabilities, r.Jail.TempPath(policy)),
-		Watch:  newWatch(b.watched, policy.Paths, r.Jail),
+		Watch:  watch,
 		Hidden: b.hidden,
 	}, nil
 }
@@ -180,21 +183,24 @@ func (p *Planner) addWorkspace(b *builder, write bool) {
 	}
 	if write {
 		b.write(roots...)
-		b.protect(scratch.Placeholder{Path: filepath.Join(p.Workspace, ".causyne"), Dir: true})
+		// Its .gitignore keeps `git clean` and `git stash -u` from failing on it.
+		b.protect(scratch.Placeholder{Path: filepath.Join(p.Workspace, ".causyne"), Dir: true, Content: "*\n"})
+		p.protectUserGit(b)
 		if inRepo {
-			b.protect(p.gitTriggers(repo)...)
+			p.protectRepository(b, repo)
 		} else {
-			b.watched = append(b.watched, filepath.Join(p.Workspace, ".git"))
+			b.report(filepath.Join(p.Workspace, ".git"))
 		}
-		for _, root := range p.writes[1:] {
-			if other, ok := openRepository(root.path); ok {
-				b.protect(p.gitTriggers(other)...)
-			}
+		for _, other := range p.otherRepositories() {
+			p.protectRepository(b, other)
 		}
 	}
 	b.read(slices.Concat(roots, p.reads)...)
 	if inRepo {
 		// Git would take every file that it cannot see for deleted, and commit that.
 		b.read(locate(repo.tree))
+	}
+	for _, alias := range locateAll(p.Aliases) {
+		b.links = append(b.links, alias.links...)
 	}
 }

@@ -97,7 +97,8 @@ func linkedPrograms(dir string) []string {
 // cacheVariables point build tools at the jail's own caches. The user's are not
 // writable, because what a jail put there would later run outside it.
 func (p *Planner) cacheVariables() []string {
-	variables := []string{"GOPROXY=" + p.goProxy()}
+	// npm's check for its own updates would ask for its registry at every command.
+	variables := []string{"GOPROXY=" + p.goProxy(), "npm_config_update_notifier=false"}
 	for _, cache := range [][2]string{
 		{"XDG_CACHE_HOME", "xdg"},
 		{"GOCACHE", "go-build"},
@@ -105,7 +106,7 @@ func (p *Planner) cacheVariables() []string {
 		{"GOMODCACHE", "go/pkg/mod"},
 		{"CARGO_HOME", "cargo"},
 		{"npm_config_cache", "npm"},
-		{"npm_config_store_dir", "pnpm"},
+		{"PNPM_HOME", "pnpm"},
 		{"YARN_CACHE_FOLDER", "yarn"},
 		{"YARN_GLOBAL_FOLDER", "yarn-global"},
 		{"BUN_INSTALL_CACHE_DIR", "bun"},

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,24 +14,29 @@ import (
 	"github.com/causyne/causyne/sdk"
 )
 
-// Watch notices what a running jail cannot: that a guard has come off, or that a
-// path which its back end cannot protect has changed.
+// Watch notices what a running jail cannot: that a guard has come off or is
+// missing, or that a path which should not change has changed.
 type Watch struct {
 	// guards maps a path to what was there at launch, or to nil.
 	guards map[string]fs.FileInfo
 	// pinned files keep their inode numbers from being used again by a replacement.
 	pinned []io.Closer
+	rules  sdk.Paths
+	// toHide lists the paths that must be hidden and may be new.
+	toHide func() []string
 
 	mu sync.Mutex
+	// reported are the guards whose coming off is also a change, until it has been reported.
+	reported []string
 	// unprotected maps a path to a digest of what is at and below it.
 	unprotected map[string][sha256.Size]byte
 }
 
-func newWatch(watched []string, rules sdk.Paths, j *jail.Jail) *Watch {
-	w := &Watch{guards: map[string]fs.FileInfo{}, unprotected: map[string][sha256.Size]byte{}}
-	for _, path := range watched {
+func newWatch(b *builder, j *jail.Jail, toHide func() []string) *Watch {
+	w := &Watch{guards: map[string]fs.FileInfo{}, rules: b.rules, toHide: toHide, unprotected: map[string][sha256.Size]byte{}}
+	for _, path := range slices.Concat(b.watched, b.unguarded) {
 		info, _ := os.Lstat(path) // nil for a path that is absent
-		protected := rules.Access(path) == sdk.Protected
+		protected := b.rules.Access(path) == sdk.Protected
 		switch {
 		case protected && !j.Protects(info != nil && info.Mode()&fs.ModeSymlink != 0):
 			w.unprotected[path] = digest(path)
@@ -41,34 +45,54 @@ func newWatch(watched []string, rules sdk.Paths, j *jail.Jail) *Watch {
 			if file, err := pin(path); err == nil {
 				w.pinned = append(w.pinned, file)
 			}
+			if protected || slices.Contains(b.unguarded, path) {
+				w.reported = append(w.reported, path)
+			}
 		}
 	}
 	return w
 }
 
-// Outdated returns a guarded path that has appeared or been replaced since the jail
-// was planned, or "". A rename from outside takes a mount off its path.
+// Outdated returns a path that the jail should guard and does not, or "". A
+// rename from outside takes a mount off its path.
 func (w *Watch) Outdated() string {
-	for path, before := range w.guards {
-		now, _ := os.Lstat(path)
-		if now != nil && (before == nil || !os.SameFile(before, now)) || now == nil && before != nil {
+	for path := range w.guards {
+		if w.replaced(path) {
 			return path
+		}
+	}
+	for _, found := range locateAll(w.toHide()) {
+		if found.exists && found.path != os.DevNull && w.rules.Access(found.path).CanRead() {
+			return found.path
 		}
 	}
 	return ""
 }
 
-// Changed lists the unprotected paths that have changed since it was last called.
+func (w *Watch) replaced(path string) bool {
+	before := w.guards[path]
+	now, _ := os.Lstat(path)
+	return (before == nil) != (now == nil) || now != nil && !os.SameFile(before, now)
+}
+
+// Changed lists the protected paths that a jail could have changed, and that have changed, since it was last called.
 func (w *Watch) Changed() []string {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	var changed []string
-	for _, path := range slices.Sorted(maps.Keys(w.unprotected)) {
-		if now := digest(path); now != w.unprotected[path] {
+	for path, before := range w.unprotected {
+		if now := digest(path); now != before {
 			w.unprotected[path] = now
 			changed = append(changed, path)
 		}
 	}
+	w.reported = slices.DeleteFunc(w.reported, func(path string) bool {
+		fresh := w.replaced(path) && exists(path)
+		if fresh {
+			changed = append(changed, path)
+		}
+		return fresh
+	})
 	return changed
 }
 

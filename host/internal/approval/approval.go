@@ -69,7 +69,9 @@ func (p Policy) Approve(ctx context.Context, r Request) error {
 		return fmt.Errorf("this call is forbidden in every mode%s", why)
 	case verdict == mode.Hide:
 		return fmt.Errorf("%s is not available in read-only mode", r.Tool)
-	case slices.Contains(p.Allowed, r.Tool):
+	case r.Class == mode.Extreme && p.Ask == nil:
+		return fmt.Errorf("this call is extreme%s. Only the user can approve that, and there is nobody to ask", why)
+	case r.Class != mode.Extreme && slices.Contains(p.Allowed, r.Tool): // to allow a tool widens no jail
 		return nil
 	case p.Ask == nil:
 		return fmt.Errorf("this call is %s%s. In %s mode that needs approval, and there is nobody to ask; --allow %s would allow it",

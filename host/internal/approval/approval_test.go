@@ -43,7 +43,9 @@ func TestEachModeTreatsEachClassAsTheTableSays(t *testing.T) {
 				t.Errorf("%s in %s: %s, want %s", class, m, got, want)
 			}
 			// --allow answers a question, and does no more.
-			want = strings.Replace(want, "ask", "run", 1)
+			if class != mode.Extreme { // which would widen a jail
+				want = strings.Replace(want, "ask", "run", 1)
+			}
 			if got := outcome(t, Policy{Mode: m, Allowed: []string{"shell"}}, class); got != want {
 				t.Errorf("%s in %s, allowed: %s, want %s", class, m, got, want)
 			}

@@ -7,10 +7,12 @@ import (
 	"io/fs"
 	"os"
 	"runtime/debug"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/causyne/causyne/host/internal/engine"
+	"github.com/causyne/causyne/host/internal/event"
 	"github.com/causyne/causyne/host/internal/headless"
 )
 
@@ -51,6 +53,9 @@ func Run(args []string, manifests fs.FS) int {
 	// The commands report their own failures, so what is left is cobra's view of the command line.
 	if command, err := root.ExecuteC(); err != nil {
 		complain(fmt.Errorf("%w\nSee `%s --help`", err, command.CommandPath()))
+		if command.Name() == "run" && slices.Contains(args, "--json") {
+			headless.JSON(os.Stdout)(event.Done{Status: event.Failed, Text: err.Error()})
+		}
 		return exitUsage
 	}
 	return a.status

@@ -96,7 +96,7 @@ func diagnose(site *engine.Site) diagnosis {
 		Version: version(), Home: site.Home, Workspace: site.Workspace, Mode: site.Settings.Mode.String(), Model: site.Settings.Model,
 		Jail:      jailReport{site.Jail.Backend, append([]string{}, site.Jail.Limits()...), append([]jail.Rejection{}, site.Jail.Rejected...)},
 		Endpoints: []endpointReport{},
-		Problems:  append([]string{}, site.Settings.Warnings...),
+		Problems:  append([]string{}, site.Warnings...),
 	}
 	if fix := site.Jail.Fix(); fix != "" {
 		d.Problems = append(d.Problems, fix)

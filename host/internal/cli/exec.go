@@ -46,7 +46,7 @@ func (a *app) exec(f jailFlags, args []string) error {
 		return err
 	}
 	emit := headless.Plain(os.Stdout, os.Stderr, false)
-	for _, warning := range settings.Warnings {
+	for _, warning := range site.Warnings {
 		emit(event.Notice{Text: warning})
 	}
 	signals := make(chan os.Signal, 1)

@@ -66,14 +66,15 @@ Exit status: 0 finished, 1 failed, 2 bad flags or settings, 3 stopped by a limit
 
 // present runs work with a headless front end, and makes sure that its last event is a Done.
 func (a *app) present(json bool, work func(context.Context, event.Sink) (event.Done, error)) {
-	emit := headless.Plain(os.Stdout, os.Stderr, term.IsTerminal(int(os.Stdout.Fd())))
-	if json {
-		emit = headless.JSON(os.Stdout)
-	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	// A second signal ends the host at once, which loses nothing and leaves nothing behind.
 	context.AfterFunc(ctx, stop)
+	stdout := watchOutput(os.Stdout, stop)
+	emit := headless.Plain(stdout, os.Stderr, term.IsTerminal(int(os.Stdout.Fd())))
+	if json {
+		emit = headless.JSON(stdout)
+	}
 
 	done, err := work(ctx, emit)
 	a.status = map[event.Status]int{
@@ -92,6 +93,9 @@ func (a *app) present(json bool, work func(context.Context, event.Sink) (event.D
 		}
 	}
 	emit(done)
+	if stdout.err != nil {
+		a.fail(fmt.Errorf("%w; the session is saved, and --continue goes on with it", stdout.err))
+	}
 }
 
 func (a *app) run(ctx context.Context, f runFlags, task string, emit event.Sink) (event.Done, error) {

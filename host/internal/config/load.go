@@ -23,6 +23,8 @@ const maxBrackets = 5000
 // Places are the folders of the layers.
 type Places struct {
 	Admin, Home, Workspace string
+	// WorkspaceName is the workspace as the user named it, perhaps through links.
+	WorkspaceName string
 }
 
 // Load reads the administrator's, the user's and the project's settings. A file

@@ -26,6 +26,8 @@ type Proxy struct {
 	stop     context.CancelFunc
 	release  func()
 	served   chan struct{}
+	// deciding is read-locked while the policy's functions may be called.
+	deciding sync.RWMutex
 }
 
 // Listen starts a proxy on a new Unix socket.
@@ -54,12 +56,15 @@ func Listen(socket string, policy Policy, network Network) (*Proxy, error) {
 	return p, nil
 }
 
-// Close ends the proxy and all of its connections.
+// Close ends the proxy and all of its connections. The policy's functions are not called after it.
 func (p *Proxy) Close() {
 	p.stop()
 	_ = p.server.Close()
 	<-p.served
 	p.release()
+	p.deciding.Lock()
+	defer p.deciding.Unlock()
+	p.policy.Approve, p.policy.Denied = nil, nil
 }
 
 func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -81,9 +86,6 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	way, err := p.find(r.Context(), scheme, target)
 	if denial, denied := errors.AsType[Denial](err); denied {
-		if p.policy.Denied != nil {
-			p.policy.Denied(denial)
-		}
 		refuse(w, denial)
 	} else if err != nil {
 		unreachable(w, target.String(), err)
@@ -92,12 +94,17 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (p *Proxy) find(ctx context.Context, scheme string, target Target) (route, error) {
+func (p *Proxy) find(ctx context.Context, scheme string, target Target) (way route, err error) {
+	p.deciding.RLock()
+	defer p.deciding.RUnlock()
 	anyAddress, err := p.policy.admit(ctx, target)
-	if err != nil {
-		return route{}, err
+	if err == nil {
+		way, err = p.network.route(ctx, scheme, target, anyAddress)
 	}
-	return p.network.route(ctx, scheme, target, anyAddress)
+	if denial, denied := errors.AsType[Denial](err); denied && p.policy.Denied != nil {
+		p.policy.Denied(denial)
+	}
+	return way, err
 }
 
 type routeKey struct{}

@@ -8,10 +8,8 @@ import (
 	"github.com/causyne/causyne/host/internal/approval"
 	"github.com/causyne/causyne/host/internal/audit"
 	"github.com/causyne/causyne/host/internal/event"
-	"github.com/causyne/causyne/host/internal/gate"
 	"github.com/causyne/causyne/host/internal/jail"
 	"github.com/causyne/causyne/host/internal/launcher"
-	"github.com/causyne/causyne/host/internal/manifest"
 	"github.com/causyne/causyne/host/internal/mode"
 	"github.com/causyne/causyne/sdk"
 )
@@ -39,8 +37,8 @@ func (s *Site) Exec(command jail.Command, signals <-chan os.Signal, emit event.S
 	if err != nil {
 		return 0, err
 	}
-	defer cell.Close()
-	command.Env, command.Dir = append(cell.Env, "PWD="+s.Workspace), s.Workspace
+	defer jails.Release(cell)
+	command.Env, command.Dir = append([]string{"PWD=" + s.Workspace}, cell.Env...), s.Workspace
 	process, err := s.Jail.Start(cell.Policy, command)
 	if err != nil {
 		return 0, err
@@ -50,11 +48,7 @@ func (s *Site) Exec(command jail.Command, signals <-chan os.Signal, emit event.S
 	for _, denial := range cell.Denials() {
 		emit(event.Notice{Text: denial.Error()})
 	}
-	for _, path := range cell.Watch.Changed() {
-		emit(event.Notice{Text: gate.TamperWarning(path, s.Jail.Backend)})
-		err = errors.Join(err, log.Tampered(path))
-	}
-	return process.Wait(), err
+	return process.Wait(), nil
 }
 
 func relay(process *jail.Process, signals <-chan os.Signal) {
@@ -74,7 +68,8 @@ func (s *Site) shellSpec() (launcher.Spec, error) {
 		if i := slices.IndexFunc(plugin.Tools, func(tool sdk.ToolInfo) bool { return tool.Name == "shell" }); i >= 0 {
 			capabilities := plugin.Of(plugin.Tools[i])
 			if s.Settings.Mode == mode.ReadOnly {
-				capabilities = manifest.Capabilities{sdk.Subprocess, sdk.Toolchains, sdk.WorkspaceRead}
+				capabilities = slices.DeleteFunc(capabilities, func(c sdk.Capability) bool { return c == sdk.WorkspaceWrite || c == sdk.Network })
+				capabilities = append(capabilities, sdk.WorkspaceRead)
 			}
 			return launcher.Spec{Plugin: plugin, Capabilities: capabilities}, nil
 		}

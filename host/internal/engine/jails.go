@@ -11,8 +11,8 @@ import (
 	"github.com/causyne/causyne/host/internal/launcher"
 )
 
-// maxHostRecords bounds what a program that tries endless names adds to the audit log.
-const maxHostRecords = 1000
+// maxRefusals bounds what a program that tries endless names adds to the audit log.
+const maxRefusals = 1000
 
 // jails is the launcher's view of the site, with decisions on hosts taken by policy and audited.
 func (s *Site) jails(policy approval.Policy, log *audit.Log, emit event.Sink) (launcher.Config, error) {
@@ -23,6 +23,12 @@ func (s *Site) jails(policy approval.Policy, log *audit.Log, emit event.Sink) (l
 		Network: egress.System(), Grants: s.Settings.AllowNet,
 		ApproveHost: func(ctx context.Context, plugin string, target egress.Target) bool {
 			return policy.ApproveHost(ctx, plugin, target.Host) && hosts.record(hostDecision{plugin, target, true})
+		},
+		Tampered: func(path, warning string) {
+			emit(event.Notice{Text: warning})
+			if err := log.Tampered(path); err != nil {
+				emit(event.Notice{Text: err.Error()})
+			}
 		},
 		Denied: func(plugin string, denial egress.Denial) { hosts.record(hostDecision{plugin, denial.Target, false}) },
 	}, err
@@ -47,7 +53,7 @@ type hostLog struct {
 func (h *hostLog) record(d hostDecision) bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if !h.seen[d] && len(h.seen) < maxHostRecords {
+	if !h.seen[d] && (d.approved || len(h.seen) < maxRefusals) {
 		if err := h.log.Host(d.plugin, d.target.String(), d.approved); err != nil {
 			h.emit(event.Notice{Text: err.Error()})
 			return false

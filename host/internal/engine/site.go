@@ -51,7 +51,7 @@ func Locate(workspace string) (config.Places, error) {
 	if info, err := os.Stat(absolute); err != nil || !info.IsDir() {
 		return config.Places{}, Usage(fmt.Errorf("the workspace %s is not a folder", absolute))
 	}
-	places := config.Places{Admin: adminDir}
+	places := config.Places{Admin: adminDir, WorkspaceName: absolute}
 	places.Home, _ = access.Resolve(home)
 	places.Workspace, _ = access.Resolve(absolute)
 	return places, nil
@@ -81,7 +81,7 @@ func Open(places config.Places, settings config.Settings, manifests fs.FS) (_ *S
 	if err := os.MkdirAll(s.Home, 0o700); err != nil {
 		return nil, fmt.Errorf("making Causyne's home: %w; set CAUSYNE_HOME to a folder that you can write to", err)
 	}
-	space, err := scratch.Open()
+	space, err := scratch.Open(s.Workspace)
 	if err != nil {
 		return nil, err
 	}
@@ -96,9 +96,14 @@ func Open(places config.Places, settings config.Settings, manifests fs.FS) (_ *S
 	if s.Jail, err = s.detectJail(); err != nil {
 		return nil, err
 	}
-	if !s.Jail.Enforces() && s.Settings.Mode != mode.ReadOnly {
+	switch {
+	case s.Settings.Mode == mode.ReadOnly:
+	case !s.Jail.Enforces():
 		s.Settings.Mode = mode.ReadOnly
 		s.Warnings = append(s.Warnings, "No jail works here, so read-only mode is forced; `causyne doctor` says why.")
+	case access.OnlyByPrivilege(s.Workspace):
+		s.Warnings = append(s.Warnings, fmt.Sprintf("%s belongs to another user, and in a jail root has no privileges, so tools cannot write there. "+
+			"Run causyne as its owner, or give it to root with chown.", s.Workspace))
 	}
 	return s, nil
 }
@@ -110,7 +115,7 @@ func (s *Site) store() session.Store { return session.Store{Home: s.Home, Worksp
 
 func (s *Site) accessConfig(space *scratch.Space) access.Config {
 	c := access.Config{
-		Workspace: s.Workspace, Home: s.Home, Scratch: space,
+		Workspace: s.Workspace, Home: s.Home, Scratch: space, Aliases: []string{s.WorkspaceName},
 		AllowRead: s.Settings.AllowRead, AllowWrite: s.Settings.AllowWrite, DenyRead: s.Settings.DenyRead,
 		Environment: access.Environment{
 			Variables: os.Environ(), Keys: s.Settings.KeyVariables(),
@@ -121,6 +126,7 @@ func (s *Site) accessConfig(space *scratch.Space) access.Config {
 	c.Cache, _ = access.Resolve(filepath.Join(s.Home, "cache", s.store().Key()))
 	if home, err := os.UserHomeDir(); err == nil && filepath.IsAbs(home) {
 		c.UserHome, _ = access.Resolve(home)
+		c.Aliases = append(c.Aliases, home)
 	}
 	return c
 }
@@ -130,7 +136,7 @@ func (s *Site) detectJail() (*jail.Jail, error) {
 	if err != nil {
 		return nil, err
 	}
-	found, err := jail.Detect(jail.Site{System: s.Planner.System(), Scratch: dir, Outside: s.outside(), Only: jail.Backend(os.Getenv("CAUSYNE_JAIL"))})
+	found, err := jail.Detect(jail.Trial{System: s.Planner.System(), Scratch: dir, Outside: s.outside(), Only: jail.Backend(os.Getenv("CAUSYNE_JAIL"))})
 	if err != nil {
 		return nil, Usage(fmt.Errorf("CAUSYNE_JAIL: %w", err))
 	}

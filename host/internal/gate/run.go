@@ -5,35 +5,28 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
+	"slices"
 	"strings"
-	"time"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
 	"github.com/causyne/causyne/host/internal/conversation"
-	"github.com/causyne/causyne/host/internal/event"
+	"github.com/causyne/causyne/host/internal/denial"
 	"github.com/causyne/causyne/host/internal/launcher"
 	"github.com/causyne/causyne/sdk"
 	"github.com/causyne/causyne/sdk/pluginv1"
 )
 
 const (
-	// defaultGrace is what a cancelled call gets if its tool declares no other.
-	defaultGrace = 2 * time.Second
-	// progressInterval keeps a flood of progress from the front end.
-	progressInterval = 100 * time.Millisecond
-	maxProgress      = 200
-
+	maxHints      = 4
 	maxImages     = 4
 	maxImageBytes = 5 << 20
 	maxDiff       = 64 << 10
 )
 
-var (
-	errDeadline = errors.New("the deadline passed")
-	errNoAnswer = errors.New("the plugin gave no result in its grace period")
-)
+var errDeadline = errors.New("the deadline passed")
 
 // run makes an approved call, and bounds what it gives.
 func (g *Gate) run(ctx context.Context, c checked) (conversation.Result, *conversation.Call) {
@@ -41,8 +34,12 @@ func (g *Gate) run(ctx context.Context, c checked) (conversation.Result, *conver
 		return c.tool.Native(c.arguments), nil
 	}
 	instance, restarted, err := g.Launcher.Acquire(ctx, launcher.Spec{Plugin: c.tool.Plugin, Capabilities: c.tool.Granted})
+	var notes []string
+	if restarted != "" && c.tool.Granted.Has(sdk.Subprocess) {
+		notes = append(notes, "Before this call, "+restarted+". Any background jobs have ended.")
+	}
 	if err != nil {
-		return c.Fail(fmt.Sprintf("Not run: %v", err)), nil
+		return annotate(c.Fail(fmt.Sprintf("Not run: %v", err)), notes), nil
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, c.timeout, errDeadline)
 	defer cancel()
@@ -52,10 +49,6 @@ func (g *Gate) run(ctx context.Context, c checked) (conversation.Result, *conver
 	out.add(last.GetText())
 
 	result := conversation.Result{Text: out.finish(), IsError: last.GetIsError() || err != nil}
-	var notes []string
-	if restarted != "" && c.tool.Granted.Has(sdk.Subprocess) {
-		notes = append(notes, "Before this call, "+restarted+". Any background jobs have ended.")
-	}
 	// A call that succeeded just as it was stopped has succeeded.
 	if stopped != nil && result.IsError {
 		notes = append(notes, g.describeStop(c, stopped))
@@ -65,73 +58,36 @@ func (g *Gate) run(ctx context.Context, c checked) (conversation.Result, *conver
 	}
 	notes = append(notes, attach(&result, last)...)
 	notes = append(notes, g.explain(instance, c, result, last.GetDenial())...)
-	for _, note := range notes {
-		result.Text = strings.TrimLeft(strings.TrimRight(result.Text, "\n")+"\n["+note+"]", "\n")
-	}
+	result = annotate(result, append(notes, g.Launcher.CheckGuards()...))
 	if fallback := last.GetFallback(); fallback != nil {
 		return result, &conversation.Call{Name: fallback.GetName(), Arguments: cmp.Or(string(fallback.GetArguments()), "{}")}
 	}
 	return result, nil
 }
 
-// exchange streams a call until its result. When ctx ends the plugin is told so, and has its grace period to answer.
-func (g *Gate) exchange(ctx context.Context, instance *launcher.Instance, c checked, out *output) (*pluginv1.CallResult, error) {
-	streamCtx, hangUp := context.WithCancelCause(context.WithoutCancel(ctx))
-	defer hangUp(nil)
-	defer context.AfterFunc(ctx, func() {
-		select {
-		case <-streamCtx.Done():
-		case <-time.After(cmp.Or(time.Duration(c.tool.GraceMs)*time.Millisecond, defaultGrace)):
-			hangUp(errNoAnswer)
-		}
-	})()
-	stream, err := pluginv1.NewToolsClient(instance.Conn).Call(streamCtx)
-	if err != nil {
-		return nil, cmp.Or(context.Cause(streamCtx), err)
+// annotate ends a result with the host's own notes.
+func annotate(result conversation.Result, notes []string) conversation.Result {
+	for _, note := range notes {
+		result.Text = strings.TrimLeft(strings.TrimRight(result.Text, "\n")+"\n["+note+"]", "\n")
 	}
-	questions := make(chan uint64)
-	go send(ctx, stream, c, questions)
-
-	var lastProgress time.Time
-	for {
-		received, err := stream.Recv()
-		if err != nil {
-			return nil, cmp.Or(context.Cause(streamCtx), err)
-		}
-		switch e := received.GetEvent().(type) {
-		case *pluginv1.CallEvent_Output:
-			out.add(e.Output)
-		case *pluginv1.CallEvent_Progress:
-			if time.Since(lastProgress) >= progressInterval {
-				lastProgress = time.Now()
-				g.Emit(event.ToolProgress{ID: c.ID, Text: conversation.Valid(string(e.Progress[:min(len(e.Progress), maxProgress)]))})
-			}
-		case *pluginv1.CallEvent_Question:
-			select {
-			case questions <- e.Question.GetId():
-			case <-ctx.Done():
-			}
-		case *pluginv1.CallEvent_Result:
-			return e.Result, nil
-		}
-	}
+	return result
 }
 
-// send is the stream's only sender, apart from the receiver since a frozen plugin
-// blocks it. A failure to send surfaces on the receiving side.
-func send(ctx context.Context, stream pluginv1.Tools_CallClient, c checked, questions <-chan uint64) {
-	_ = stream.Send(&pluginv1.CallInput{Input: &pluginv1.CallInput_Start{
-		Start: &pluginv1.ToolCall{Id: c.ID, Name: c.tool.Name, Arguments: c.arguments},
-	}})
-	for {
-		select {
-		case id := <-questions: // no front end takes questions
-			_ = stream.Send(&pluginv1.CallInput{Input: &pluginv1.CallInput_Answer{Answer: &pluginv1.Answer{Id: id, Declined: true}}})
-		case <-ctx.Done():
-			_ = stream.Send(&pluginv1.CallInput{Input: &pluginv1.CallInput_Cancel{Cancel: &pluginv1.Cancel{}}})
-			return
-		}
+// explain names what the jail denied during a call.
+func (g *Gate) explain(instance *launcher.Instance, c checked, result conversation.Result, denied *pluginv1.Denial) []string {
+	view := denial.View{Jail: g.Launcher.Jail, Workspace: g.Launcher.Planner.Workspace, Grants: g.Launcher.Grants, Access: instance.Access}
+	var hints []string
+	for _, refused := range instance.Denials() {
+		hints = append(hints, refused.Error()+".")
 	}
+	if denied != nil {
+		hints = append(hints, view.Path(filepath.Clean(string(denied.GetPath())), denied.GetWrite()))
+	}
+	for _, command := range c.commands {
+		hints = append(hints, view.Command(command, result.Text, result.IsError)...)
+	}
+	hints = slices.DeleteFunc(hints, func(hint string) bool { return hint == "" })
+	return hints[:min(len(hints), maxHints)]
 }
 
 func (g *Gate) describeStop(c checked, cause error) string {

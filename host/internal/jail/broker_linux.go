@@ -16,17 +16,16 @@ import (
 // The structures of seccomp_unotify(2).
 type (
 	notification struct {
-		id         uint64
-		pid, flags uint32
-		call, arch uint32
-		ip         uint64
-		args       [6]uint64
+		id   uint64
+		pid  uint32
+		_    [20]byte // flags, and the call's number, instruction set and address
+		args [6]uint64
 	}
 	notificationReply struct {
 		id    uint64
-		value int64
+		_     int64 // the value returned, which is 0
 		errno int32
-		flags uint32
+		_     uint32 // flags
 	}
 	notificationFile struct {
 		id                                 uint64

@@ -35,7 +35,7 @@ func wrapInBwrap(cmd *exec.Cmd, p Policy) error {
 	seal := []string{"--remount-ro", "/"}
 	for _, step := range plan {
 		args = append(args, step.bwrapArgs()...)
-		if step.kind == emptyDir || step.kind == procDir {
+		if step.kind == emptyDir || step.kind == closedDir || step.kind == procDir {
 			seal = append(seal, "--remount-ro", step.target)
 		}
 	}
@@ -68,6 +68,8 @@ func (m mount) bwrapArgs() []string {
 		return []string{"--ro-bind", "/dev/null", m.target}
 	case emptyDir:
 		return []string{"--tmpfs", m.target}
+	case closedDir:
+		return []string{"--perms", "0444", "--tmpfs", m.target}
 	case symlink:
 		return []string{"--symlink", m.source, m.target}
 	case procDir:

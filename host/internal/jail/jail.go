@@ -38,8 +38,8 @@ type Rejection struct {
 	Reason  string  `json:"reason"`
 }
 
-// Site is where [Detect] runs its probes.
-type Site struct {
+// Trial is what [Detect] runs its probes with.
+type Trial struct {
 	// System is a policy under which this executable can start.
 	System Policy
 	// Scratch is an empty folder.
@@ -51,19 +51,19 @@ type Site struct {
 }
 
 // Detect returns the best back end that a probe has seen deny a write, or else [None].
-func Detect(site Site) (*Jail, error) {
-	if site.Only != "" {
-		if !slices.Contains(candidates, site.Only) {
-			return nil, fmt.Errorf("there is no jail back end %q on this system; it has %q", site.Only, candidates)
+func Detect(trial Trial) (*Jail, error) {
+	if trial.Only != "" {
+		if !slices.Contains(candidates, trial.Only) {
+			return nil, fmt.Errorf("there is no jail back end %q on this system; it has %q", trial.Only, candidates)
 		}
-		if err := probe(site.Only, site); err != nil {
-			return nil, fmt.Errorf("the %s jail does not work here: %w", site.Only, err)
+		if err := probe(trial.Only, trial); err != nil {
+			return nil, fmt.Errorf("the %s jail does not work here: %w", trial.Only, err)
 		}
-		return &Jail{Backend: site.Only}, nil
+		return &Jail{Backend: trial.Only}, nil
 	}
 	jail := &Jail{Backend: None}
 	for _, backend := range candidates {
-		err := probe(backend, site)
+		err := probe(backend, trial)
 		if err == nil {
 			jail.Backend = backend
 			break

@@ -19,7 +19,8 @@ func (j *Jail) Limits() []string {
 			limits = append(limits, "A Unix socket inside the workspace or a granted path can be connected to.")
 		}
 		if j.Backend == Bwrap {
-			limits = append(limits, "A protected path that is a symbolic link can be replaced. That is detected and reported.")
+			limits = append(limits, "A protected path that is a symbolic link can be replaced. That is detected and reported.",
+				"Ports of localhost below 1024 cannot be granted.")
 		}
 	case Landlock:
 		limits = append(limits,
@@ -27,7 +28,7 @@ func (j *Jail) Limits() []string {
 			"Git's hooks and config and .causyne/ can be changed. That is detected and reported.",
 			"Nothing can be added to or removed from a folder that has a hidden path below it.",
 			"The names of hidden files can be seen, and the modes and times of the user's files can be changed.",
-			"/tmp is not writable; $TMPDIR is.")
+			"There are no pseudo-terminals and no /dev/shm. /tmp is not writable; $TMPDIR is.")
 		if landlockABI() < abiScopes {
 			limits = append(limits, "Commands can signal the user's other processes.")
 		}

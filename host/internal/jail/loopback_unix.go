@@ -22,7 +22,7 @@ func serveLoopback(s *spec) error {
 	if s.Backend.mounts() {
 		for _, port := range s.Policy.Ports {
 			if err := mirror(port, egress); err != nil {
-				return fmt.Errorf("mirroring port %d of the host: %w", port, err)
+				return fmt.Errorf("mirroring port %d of the host: %w; drop that grant, or move the server to a port above 1023", port, err)
 			}
 		}
 	}

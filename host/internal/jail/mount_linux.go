@@ -73,6 +73,8 @@ func openTrees(step mount) ([]tree, error) {
 	case emptyDir:
 		t.sealed = true
 		t.fd, err = newFileSystem("tmpfs", inert, "mode", "0755")
+	case closedDir:
+		t.fd, err = newFileSystem("tmpfs", inert|unix.MOUNT_ATTR_RDONLY, "mode", "0444")
 	case procDir:
 		// Read-only, because root needs no capability to write the kernel's settings there.
 		t.fd, err = newFileSystem("proc", inert|unix.MOUNT_ATTR_NOEXEC|unix.MOUNT_ATTR_RDONLY)

@@ -16,8 +16,11 @@ type mountKind int
 const (
 	bindRead mountKind = iota
 	bindWrite
-	// emptyDir hides a folder, or holds the way to mounts below it. It ends up read-only.
+	// emptyDir holds only the way to mounts below it. It ends up read-only.
 	emptyDir
+	// closedDir hides a folder behind one that lists as empty and cannot be entered.
+	// Git would take files that are merely absent for deleted, and commit that.
+	closedDir
 	// deadFile hides a file behind one that cannot be opened.
 	deadFile
 	symlink
@@ -56,9 +59,7 @@ func planMounts(p Policy) ([]mount, error) {
 			if err != nil {
 				return nil, err
 			}
-			if step.kind = deadFile; info.IsDir() {
-				step.kind = emptyDir
-			}
+			step.kind = cover(rule.Path, info.IsDir(), rules)
 		}
 		plan = append(plan, step)
 		if rule.Access == sdk.Hidden || rule.Access == sdk.Protected {
@@ -68,6 +69,17 @@ func planMounts(p Policy) ([]mount, error) {
 	// A stable sort keeps a rule ahead of a later pin of the same folder.
 	slices.SortStableFunc(plan, func(a, b mount) int { return cmp.Compare(a.target, b.target) })
 	return slices.CompactFunc(plan, func(a, b mount) bool { return a.target == b.target }), nil
+}
+
+// cover chooses what hides a path.
+func cover(path string, isDir bool, rules sdk.Paths) mountKind {
+	switch {
+	case !isDir:
+		return deadFile
+	case slices.ContainsFunc(rules, func(r sdk.PathRule) bool { return r.Path != path && sdk.Within(path, r.Path) }):
+		return emptyDir
+	}
+	return closedDir
 }
 
 // pins makes mount points of the writable folders above a guarded path. A mount

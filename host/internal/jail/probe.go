@@ -21,13 +21,13 @@ const (
 )
 
 // probe runs a program under the back end that tries one write that must work and one that must not.
-func probe(backend Backend, site Site) error {
+func probe(backend Backend, trial Trial) error {
 	if backend == Delegated {
-		return probeEnclosingJail(site.Outside)
+		return probeEnclosingJail(trial.Outside)
 	}
-	policy := site.System
-	policy.Temp = filepath.Join(site.Scratch, string(backend)+"-open")
-	closed := filepath.Join(site.Scratch, string(backend)+"-closed")
+	policy := trial.System
+	policy.Temp = filepath.Join(trial.Scratch, string(backend)+"-open")
+	closed := filepath.Join(trial.Scratch, string(backend)+"-closed")
 	if err := errors.Join(os.Mkdir(policy.Temp, 0o700), os.Mkdir(closed, 0o700)); err != nil {
 		return err
 	}

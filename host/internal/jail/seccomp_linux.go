@@ -26,9 +26,11 @@ type argumentTest struct {
 
 func is(index, value uint32) argumentTest { return argumentTest{index, ^uint32(0), value, true} }
 
-func isNot(index, value uint32) argumentTest  { return argumentTest{index, ^uint32(0), value, false} }
 func hasFlag(index, flag uint32) argumentTest { return argumentTest{index, flag, flag, true} }
 func noFlag(index, flag uint32) argumentTest  { return argumentTest{index, flag, 0, true} }
+
+// notFamily tests the first argument of socket and socketpair.
+func notFamily(family uint32) argumentTest { return argumentTest{0, ^uint32(0), family, false} }
 
 func deny(call uint32, errno unix.Errno, tests ...argumentTest) filterRule {
 	return filterRule{call, unix.SECCOMP_RET_ERRNO | uint32(errno), tests}
@@ -57,7 +59,7 @@ func filterRules(s spec) []filterRule {
 			deny(unix.SYS_IOCTL, unix.EPERM, is(1, unix.TIOCLINUX)),
 			// Other families, such as vsock, pay no heed to a network namespace.
 			deny(unix.SYS_SOCKET, unix.EAFNOSUPPORT,
-				isNot(0, unix.AF_UNIX), isNot(0, unix.AF_INET), isNot(0, unix.AF_INET6), isNot(0, unix.AF_NETLINK)),
+				notFamily(unix.AF_UNIX), notFamily(unix.AF_INET), notFamily(unix.AF_INET6), notFamily(unix.AF_NETLINK)),
 		},
 	)
 	if !s.Policy.Subprocess {
@@ -82,9 +84,9 @@ func sharedHostRules(s spec) []filterRule {
 	return append(
 		denyAll(unix.EPERM, unix.SYS_SHMGET, unix.SYS_SHMAT, unix.SYS_SHMCTL, unix.SYS_MSGGET, unix.SYS_MSGSND, unix.SYS_MSGRCV,
 			unix.SYS_MSGCTL, unix.SYS_SEMGET, unix.SYS_SEMOP, unix.SYS_SEMTIMEDOP, unix.SYS_SEMCTL, unix.SYS_MQ_OPEN, unix.SYS_MQ_UNLINK),
-		deny(unix.SYS_SOCKET, unix.EACCES, isNot(0, unix.AF_UNIX)),
+		deny(unix.SYS_SOCKET, unix.EACCES, notFamily(unix.AF_UNIX)),
 		deny(unix.SYS_SOCKET, unix.EACCES, connectionless...),
-		deny(unix.SYS_SOCKETPAIR, unix.EACCES, isNot(0, unix.AF_UNIX)),
+		deny(unix.SYS_SOCKETPAIR, unix.EACCES, notFamily(unix.AF_UNIX)),
 		deny(unix.SYS_SOCKETPAIR, unix.EACCES, connectionless...),
 		connect,
 	)

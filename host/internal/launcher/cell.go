@@ -36,6 +36,8 @@ type Config struct {
 	ApproveHost func(ctx context.Context, plugin string, target egress.Target) bool
 	// Denied is told of each connection that was refused.
 	Denied func(plugin string, denial egress.Denial)
+	// Tampered is told of each protected path that changed while no jail guarded it, with a warning for the user.
+	Tampered func(path, warning string)
 }
 
 // Cell is all that a jail needs before a program runs in it: its plan, folders and proxy.
@@ -50,7 +52,7 @@ type Cell struct {
 	denials []egress.Denial
 }
 
-// Prepare makes the cell of a spec. The caller closes it when its jail has ended.
+// Prepare makes the cell of a spec. The caller releases it when its jail has ended.
 func (c Config) Prepare(spec Spec) (_ *Cell, err error) {
 	cell := &Cell{setup: sdk.Setup{Settings: c.Settings[spec.Plugin.Name]}}
 	if cell.dir, err = c.Planner.Scratch.Mkdir(); err != nil {
@@ -58,7 +60,7 @@ func (c Config) Prepare(spec Spec) (_ *Cell, err error) {
 	}
 	defer func() {
 		if err != nil {
-			cell.Close()
+			cell.close()
 		}
 	}()
 	request, err := c.request(spec, cell)
@@ -150,8 +152,27 @@ func (c *Cell) Denials() []egress.Denial {
 	return denials
 }
 
-// Close ends the cell's proxy and removes its folder.
-func (c *Cell) Close() {
+// report passes on changes to protected paths, and returns their warnings.
+func (c Config) report(paths []string) []string {
+	slices.Sort(paths)
+	var warnings []string
+	for _, path := range slices.Compact(paths) {
+		warning := fmt.Sprintf("Warning: %s has changed, and the %s jail could not guard it. Unless the user did that, "+
+			"check it before git or causyne runs here again: it can make them run code.", path, c.Jail.Backend)
+		c.Tampered(path, warning)
+		warnings = append(warnings, warning)
+	}
+	return warnings
+}
+
+// Release closes the cell of a jail that has ended, and reports what changed in it unguarded.
+func (c Config) Release(cell *Cell) {
+	c.report(cell.Watch.Changed())
+	cell.close()
+}
+
+// close ends the cell's proxy and removes its folder.
+func (c *Cell) close() {
 	if c.proxy != nil {
 		c.proxy.Close()
 	}

@@ -21,7 +21,7 @@ import (
 	"github.com/causyne/causyne/sdk/pluginv1"
 )
 
-// BundledArg, followed by a name, asks this executable to serve that bundled plugin.
+// BundledArg asks this executable to serve the bundled plugin whose name follows.
 const BundledArg = "__plugin"
 
 const startTimeout = 30 * time.Second
@@ -59,7 +59,7 @@ func (l *Launcher) launch(ctx context.Context, spec Spec) (*Instance, error) {
 		err = context.Cause(ctx)
 	}
 	if err != nil {
-		i.close()
+		l.retire(i)
 		return nil, i.explainLaunch(err)
 	}
 	i.Conn = protocol.(*goplugin.GRPCClient).Conn
@@ -148,14 +148,14 @@ func (i *Instance) Lost(cause error) error {
 	return fmt.Errorf("the %s plugin crashed: %w", i.name, cause)
 }
 
-// close does not ask the plugin to stop: it has no call to finish, and a frozen one would never answer.
-func (i *Instance) close() {
+// retire does not ask the plugin to stop: it has no call to finish, and a frozen one would never answer.
+func (l *Launcher) retire(i *Instance) {
 	i.runner.abort()
 	if i.Conn != nil {
 		_ = i.Conn.Close() // fails only if it is closed already
 	}
 	i.client.Kill()
-	i.cell.Close()
+	l.Release(i.cell)
 	_ = i.log.Close() // a log is kept on a best-effort basis
 }
 

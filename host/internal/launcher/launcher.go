@@ -9,7 +9,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/causyne/causyne/host/internal/access"
 	"github.com/causyne/causyne/host/internal/egress"
 	"github.com/causyne/causyne/host/internal/manifest"
 	"github.com/causyne/causyne/sdk"
@@ -34,8 +33,6 @@ type Launcher struct {
 
 	mu    sync.Mutex
 	slots map[key]*slot
-	// watches are those of every jail so far, since a change matters after its jail has ended too.
-	watches []*access.Watch
 }
 
 // slot holds a spec's process. Its lock is held during a launch, so that calls share one.
@@ -55,10 +52,10 @@ func New(config Config) *Launcher { return &Launcher{Config: config, slots: map[
 // its jail no longer guards what it should. The note, if any, says that an
 // earlier process has ended, and with it whatever it had started.
 func (l *Launcher) Acquire(ctx context.Context, spec Spec) (instance *Instance, note string, err error) {
-	s, others := l.slot(spec)
+	s := l.slot(spec)
 	// A job in another plugin's jail must not go on without its guards until that plugin's next call.
-	for _, other := range others {
-		if other.spawns && other.TryLock() {
+	for _, other := range l.all() {
+		if other != s && other.spawns && other.TryLock() {
 			other.inspect()
 			other.Unlock()
 		}
@@ -69,15 +66,12 @@ func (l *Launcher) Acquire(ctx context.Context, spec Spec) (instance *Instance, 
 		return s.instance, "", nil
 	}
 	if s.instance != nil {
-		s.instance.close()
+		l.retire(s.instance)
 	}
 	note, s.note = s.note, ""
 	if s.instance, err = l.launch(ctx, spec); err != nil {
 		return nil, note, fmt.Errorf("starting the %s plugin: %w", spec.Plugin.Name, err)
 	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.watches = append(l.watches, s.instance.cell.Watch)
 	return s.instance, note, nil
 }
 
@@ -100,35 +94,42 @@ func (s *slot) inspect() bool {
 	return false
 }
 
-func (l *Launcher) slot(spec Spec) (own *slot, others []*slot) {
+func (l *Launcher) slot(spec Spec) *slot {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	k := key{spec.Plugin.Name, spec.Capabilities.String(), spec.Endpoint}
 	if l.slots[k] == nil {
 		l.slots[k] = &slot{spawns: spec.Capabilities.Has(sdk.Subprocess)}
 	}
-	own = l.slots[k]
-	return own, slices.DeleteFunc(slices.Collect(maps.Values(l.slots)), func(s *slot) bool { return s == own })
+	return l.slots[k]
 }
 
-// Tampered lists the paths that no jail could protect, and that changed since it was last called.
-func (l *Launcher) Tampered() []string {
+func (l *Launcher) all() []*slot {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	return slices.Collect(maps.Values(l.slots))
+}
+
+// CheckGuards reports the protected paths that have changed unguarded since it was last called, and returns the warnings.
+func (l *Launcher) CheckGuards() []string {
 	var changed []string
-	for _, watch := range l.watches {
-		changed = append(changed, watch.Changed()...)
+	for _, s := range l.all() {
+		s.Lock()
+		if s.instance != nil {
+			changed = append(changed, s.instance.cell.Watch.Changed()...)
+		}
+		s.Unlock()
 	}
-	slices.Sort(changed)
-	return slices.Compact(changed)
+	return l.report(changed)
 }
 
 // Close ends every process. No call may be running.
 func (l *Launcher) Close() {
+	l.CheckGuards() // once for all jails, and not once for each
 	var closing sync.WaitGroup
-	for _, s := range l.slots {
+	for _, s := range l.all() {
 		if s.instance != nil {
-			closing.Go(s.instance.close)
+			closing.Go(func() { l.retire(s.instance) })
 		}
 	}
 	closing.Wait()

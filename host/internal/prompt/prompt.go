@@ -41,6 +41,9 @@ func Build(facts Facts) (string, []string) {
 	var b builder
 	b.WriteString(system)
 	fmt.Fprintf(&b, "\nWorkspace: %s (%s)\n", facts.Workspace, runtime.GOOS)
+	if facts.Project != facts.Workspace {
+		b.WriteString("The rest of its repository is read-only, so do not check out, merge, rebase or stash: git would leave those files behind.\n")
+	}
 	if facts.Mode == mode.ReadOnly {
 		b.WriteString("This session is read-only: you cannot change files or run commands.\n")
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"syscall"
 	"time"
 )
@@ -13,8 +14,17 @@ import (
 type Placeholder struct {
 	Path string
 	Dir  bool
-	// Content is a file's. It must change nothing for the program that reads it.
+	// Content is a file's, and is chosen to change nothing for the program that
+	// reads it. For a folder it is that of a .gitignore in it, if any.
 	Content string
+}
+
+// file is where the content is.
+func (p Placeholder) file() string {
+	if p.Dir {
+		return filepath.Join(p.Path, ".gitignore")
+	}
+	return p.Path
 }
 
 // mark tells a placeholder from the user's own file or folder, and is without effect on either.
@@ -56,15 +66,17 @@ func (s *Space) holds(info fs.FileInfo) bool {
 
 func (p Placeholder) create() error {
 	if p.Dir {
-		return os.Mkdir(p.Path, mark|0o755)
+		if err := os.Mkdir(p.Path, mark|0o755); err != nil || p.Content == "" {
+			return err
+		}
 	}
-	file, err := os.OpenFile(p.Path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mark|0o644)
+	file, err := os.OpenFile(p.file(), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mark|0o644)
 	if err != nil {
 		return err
 	}
 	_, err = file.WriteString(p.Content)
 	if err = errors.Join(err, file.Close()); err != nil {
-		return errors.Join(err, os.Remove(p.Path))
+		return errors.Join(err, os.Remove(p.file()))
 	}
 	return nil
 }
@@ -76,11 +88,11 @@ func (p Placeholder) remove() {
 		return
 	}
 	defer file.Close()
-	if !p.Dir {
-		// An empty one was cut short by the host's death.
-		if content, err := os.ReadFile(p.Path); err != nil || len(content) > 0 && string(content) != p.Content {
-			return
-		}
+	// An empty file was cut short by the host's death.
+	if content, err := os.ReadFile(p.file()); err == nil && (len(content) == 0 || string(content) == p.Content) {
+		_ = os.Remove(p.file())
 	}
-	_ = os.Remove(p.Path) // fails for a folder that is not empty
+	if p.Dir && os.Remove(p.Path) != nil {
+		_ = file.Chmod(0o755) // it is the user's now
+	}
 }

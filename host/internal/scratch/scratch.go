@@ -11,9 +11,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/causyne/causyne/sdk"
 )
 
 // maxRoot leaves room below a root for a socket's path, which may have 103 bytes.
@@ -44,9 +47,9 @@ func Roots() []string {
 	return roots
 }
 
-// Open makes a new space and starts its janitor.
-func Open() (*Space, error) {
-	dir, err := makeDir()
+// Open makes a new space, outside the workspace if it can, and starts its janitor.
+func Open(workspace string) (*Space, error) {
+	dir, err := makeDir(workspace)
 	if err != nil {
 		return nil, err
 	}
@@ -57,9 +60,10 @@ func Open() (*Space, error) {
 	return s, nil
 }
 
-func makeDir() (string, error) {
+func makeDir(workspace string) (string, error) {
 	var failures []string
-	for _, root := range Roots() {
+	outside := slices.DeleteFunc(Roots(), func(root string) bool { return sdk.Within(workspace, root) })
+	for _, root := range append(outside, Roots()...) {
 		if len(root) > maxRoot {
 			continue
 		}

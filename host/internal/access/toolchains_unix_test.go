@@ -1,0 +1,75 @@
+//go:build unix
+
+package access
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// tree makes executable files, and links for entries of the form "name -> target".
+func tree(t *testing.T, entries ...string) string {
+	root, _ := Resolve(t.TempDir())
+	for _, entry := range entries {
+		name, target, isLink := strings.Cut(entry, " -> ")
+		path := filepath.Join(root, name)
+		err := os.MkdirAll(filepath.Dir(path), 0o755)
+		if err == nil && isLink {
+			err = os.Symlink(target, path)
+		} else if err == nil {
+			err = os.WriteFile(path, nil, 0o755)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	return root
+}
+
+func TestPATHOpensToolchainsAndNotTheUsersFiles(t *testing.T) {
+	home := tree(t,
+		"sdk/node/bin/node", "sdk/node/lib/x", "sdk/zig/bin/zig", "sdk/zig/lib/x", ".local/bin/zig -> ../../sdk/zig/bin/zig", ".local/share/diary",
+		"bin/tool", "lib/x", "other/bin/run", "other/source", "documents/x", "project/bin -> ../documents",
+	)
+	p := &Planner{Config: Config{UserHome: home, Workspace: home + "/project"}, writes: []place{locate(home + "/project")}}
+	p.Environment = environment("PATH=" + strings.ReplaceAll("~/sdk/node/bin:~/.local/bin:~/bin:~/other/bin:~:~/project/bin:.::/", "~", home))
+	var open pathSet
+	for _, found := range locateAll(p.toolchains()) {
+		open = append(open, found.path)
+	}
+	for name, want := range map[string]bool{
+		"sdk/node/lib/x": true, "sdk/zig/lib/x": true, "bin/tool": true, "other/bin/run": true,
+		"other/source": false, "documents/x": false, ".local/share/diary": false, "lib/x": false,
+	} {
+		if open.covers(filepath.Join(home, name)) != want {
+			t.Errorf("%s: want readable %t", name, want)
+		}
+	}
+}
+
+func TestGoFallsBackToTheUsersModules(t *testing.T) {
+	home := tree(t, "go/pkg/mod/cache/download/x")
+	for setting, want := range map[string]string{
+		"":                           "https://proxy.golang.org|CACHE,direct",
+		"https://a.example":          "https://a.example|CACHE",
+		"off":                        "CACHE,off",
+		"https://u:secret@a.example": "https://proxy.golang.org|CACHE,direct",
+	} {
+		p := &Planner{Config: Config{UserHome: home, Environment: environment("GOPROXY=" + setting)}}
+		if got := strings.ReplaceAll(p.goProxy(), "file://"+home+"/go/pkg/mod/cache/download", "CACHE"); got != want {
+			t.Errorf("%q became %q, want %q", setting, got, want)
+		}
+	}
+}
+
+func TestLocateAgreesWithTheKernel(t *testing.T) {
+	root := tree(t, "a/b/file", "short -> a/b", "up -> short/..", "loop -> loop", "dangling -> short/none")
+	for name, want := range map[string]string{"short/file": "a/b/file", "up/b": "a/b", "short/../b": "a/b", "dangling/x": "a/b/none/x", "loop": "loop"} {
+		_, err := os.Stat(root + "/" + name)
+		if got := locate(root + "/" + name); got.path != root+"/"+want || got.exists != (err == nil) {
+			t.Errorf("%s: got %+v, want %s", name, got, want)
+		}
+	}
+}
