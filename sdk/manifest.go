@@ -89,6 +89,8 @@ type ProviderInfo struct {
 	Offline bool `json:"offline,omitempty"`
 	// Scripted providers are no real model, and the host labels them so.
 	Scripted bool `json:"scripted,omitempty"`
+	// Presets are the vendors and local servers that are known to speak the protocol.
+	Presets []Preset `json:"presets,omitempty"`
 }
 
 // Auth names the request header that carries a key, and the text before the key.

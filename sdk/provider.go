@@ -52,7 +52,25 @@ type Request struct {
 	Tools    []ToolDefinition
 	// MaxOutputTokens is 0 when the choice is the provider's.
 	MaxOutputTokens int64
+	// Effort is empty when the choice is the model's. A provider uses its nearest level.
+	Effort Effort
+	// CacheKey is the same for all requests of a conversation, and may be empty.
+	CacheKey string
 }
+
+// Effort says how hard a model should reason.
+type Effort string
+
+// The levels of effort, from the least.
+const (
+	EffortNone    Effort = "none"
+	EffortMinimal Effort = "minimal"
+	EffortLow     Effort = "low"
+	EffortMedium  Effort = "medium"
+	EffortHigh    Effort = "high"
+	EffortXHigh   Effort = "xhigh"
+	EffortMax     Effort = "max"
+)
 
 // Delta is a piece of a reply. It is only shown; the [Reply] holds what is kept.
 type Delta struct {

@@ -81,6 +81,8 @@ func (s *providerServer) generate(request *pluginv1.GenerateRequest, stream plug
 		Messages:        convert(request.GetMessages(), decodeMessage),
 		Tools:           convert(request.GetTools(), decodeDefinition),
 		MaxOutputTokens: request.GetMaxOutputTokens(),
+		Effort:          Effort(request.GetEffort()),
+		CacheKey:        request.GetCacheKey(),
 	}, func(delta Delta) {
 		event := &pluginv1.GenerateEvent{Event: &pluginv1.GenerateEvent_TextDelta{TextDelta: []byte(delta.Text)}}
 		if delta.Reasoning {

@@ -25,6 +25,8 @@ func (p *Process) Generate(ctx context.Context, provider string, request sdk.Req
 		System:          []byte(request.System),
 		Messages:        encodeMessages(request.Messages),
 		MaxOutputTokens: request.MaxOutputTokens,
+		Effort:          string(request.Effort),
+		CacheKey:        request.CacheKey,
 	}
 	for _, tool := range request.Tools {
 		wire.Tools = append(wire.Tools, &pluginv1.ToolDefinition{

@@ -880,8 +880,12 @@ type GenerateRequest struct {
 	Tools    []*ToolDefinition      `protobuf:"bytes,5,rep,name=tools,proto3" json:"tools,omitempty"`
 	// 0 leaves it to the provider.
 	MaxOutputTokens int64 `protobuf:"varint,6,opt,name=max_output_tokens,json=maxOutputTokens,proto3" json:"max_output_tokens,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// How hard to reason: none, minimal, low, medium, high, xhigh or max. Empty leaves it to the model.
+	Effort string `protobuf:"bytes,7,opt,name=effort,proto3" json:"effort,omitempty"`
+	// The same for all requests of a conversation, for servers that route their cache by a key.
+	CacheKey      string `protobuf:"bytes,8,opt,name=cache_key,json=cacheKey,proto3" json:"cache_key,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *GenerateRequest) Reset() {
@@ -954,6 +958,20 @@ func (x *GenerateRequest) GetMaxOutputTokens() int64 {
 		return x.MaxOutputTokens
 	}
 	return 0
+}
+
+func (x *GenerateRequest) GetEffort() string {
+	if x != nil {
+		return x.Effort
+	}
+	return ""
+}
+
+func (x *GenerateRequest) GetCacheKey() string {
+	if x != nil {
+		return x.CacheKey
+	}
+	return ""
 }
 
 type GenerateEvent struct {
@@ -2152,14 +2170,16 @@ const file_causyne_plugin_v1_plugin_proto_rawDesc = "" +
 	"\afailure\x18\x02 \x01(\v2\x1a.causyne.plugin.v1.FailureR\afailure\">\n" +
 	"\x05Model\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12%\n" +
-	"\x0econtext_window\x18\x02 \x01(\x03R\rcontextWindow\"\x95\x02\n" +
+	"\x0econtext_window\x18\x02 \x01(\x03R\rcontextWindow\"\xca\x02\n" +
 	"\x0fGenerateRequest\x127\n" +
 	"\bendpoint\x18\x01 \x01(\v2\x1b.causyne.plugin.v1.EndpointR\bendpoint\x12\x14\n" +
 	"\x05model\x18\x02 \x01(\tR\x05model\x12\x16\n" +
 	"\x06system\x18\x03 \x01(\fR\x06system\x126\n" +
 	"\bmessages\x18\x04 \x03(\v2\x1a.causyne.plugin.v1.MessageR\bmessages\x127\n" +
 	"\x05tools\x18\x05 \x03(\v2!.causyne.plugin.v1.ToolDefinitionR\x05tools\x12*\n" +
-	"\x11max_output_tokens\x18\x06 \x01(\x03R\x0fmaxOutputTokens\"\x80\x02\n" +
+	"\x11max_output_tokens\x18\x06 \x01(\x03R\x0fmaxOutputTokens\x12\x16\n" +
+	"\x06effort\x18\a \x01(\tR\x06effort\x12\x1b\n" +
+	"\tcache_key\x18\b \x01(\tR\bcacheKey\"\x80\x02\n" +
 	"\rGenerateEvent\x12\x1f\n" +
 	"\n" +
 	"text_delta\x18\x01 \x01(\fH\x00R\ttextDelta\x12)\n" +

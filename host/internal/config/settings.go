@@ -4,8 +4,6 @@ package config
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
-	"maps"
 	"net/url"
 	"path"
 	"slices"
@@ -14,6 +12,7 @@ import (
 
 	"github.com/causyne/causyne/host/internal/egress"
 	"github.com/causyne/causyne/host/internal/mode"
+	"github.com/causyne/causyne/sdk"
 )
 
 // Settings is the result of all layers.
@@ -22,6 +21,12 @@ type Settings struct {
 	Model     string
 	Endpoints map[string]Endpoint
 	Mode      mode.Mode
+	// UtilityModel is ENDPOINT/MODEL for summaries, or empty for a cheap model of the same endpoint.
+	UtilityModel string
+	Effort       sdk.Effort
+	Budget       Budget
+	// MaxActive bounds the model requests in flight.
+	MaxActive int
 
 	// AllowedTools has one list for each layer that set it. A tool must be in them all.
 	AllowedTools []Patterns
@@ -52,6 +57,7 @@ func Defaults() Settings {
 		ToolTimeout:      2 * time.Minute,
 		ToolTimeoutLimit: 20 * time.Minute,
 		MaxSteps:         300,
+		MaxActive:        4,
 		MaxAttempts:      3,
 		RetryBase:        2 * time.Second,
 		RetryMax:         30 * time.Second,
@@ -60,6 +66,9 @@ func Defaults() Settings {
 
 // Endpoint is a model server.
 type Endpoint struct {
+	// Preset names the manifest's preset that fills in what is not set here. An
+	// endpoint with no provider and no preset has the preset of its own name.
+	Preset string
 	// Provider is the protocol that it speaks.
 	Provider  string
 	URL       URL
@@ -70,6 +79,34 @@ type Endpoint struct {
 	StallTimeout time.Duration
 	// Options are the provider's own.
 	Options json.RawMessage
+	// Secret keeps it out of lists. Local says that it is the user's own machine or network, and costs nothing.
+	Secret, Local bool
+	// Workspace, if set, is the only one in which it exists.
+	Workspace string
+	// MaxActive bounds its requests in flight. Zero leaves only the global bound.
+	MaxActive int
+	// Models holds what the user set for single models, by id.
+	Models map[string]Model
+}
+
+// Model is what the user set for one model. Zero values are not set.
+type Model struct {
+	ContextWindow, MaxOutputTokens int64
+	MaxActive                      int
+	Price                          *Price
+}
+
+// Price is in US dollars for a million tokens. A cache price that is not set is that of input.
+type Price struct {
+	Input, Output         float64
+	CacheRead, CacheWrite *float64
+}
+
+// Budget limits what is spent. Zero is no limit.
+type Budget struct {
+	MaxTokensPerTask, MaxTokensPerDay int64
+	// MaxCostUSD is for a task.
+	MaxCostUSD, MaxCostPerDayUSD float64
 }
 
 // URL is an endpoint's base address.
@@ -107,39 +144,3 @@ func (s Settings) Offers(tool string) bool {
 	return !s.DeniedTools.Match(tool) && !slices.ContainsFunc(s.AllowedTools, func(p Patterns) bool { return !p.Match(tool) })
 }
 
-// ErrNoModel is the error of [Settings.Choice] when no model is set.
-var ErrNoModel = errors.New("no model is set up")
-
-// Choice is the model in use.
-type Choice struct {
-	Endpoint
-	EndpointName, Model string
-}
-
-// Choice finds the endpoint of the chosen model.
-func (s Settings) Choice() (Choice, error) {
-	if s.Model == "" {
-		return Choice{}, ErrNoModel
-	}
-	name, model, _ := strings.Cut(s.Model, "/")
-	endpoint, known := s.Endpoints[name]
-	switch {
-	case len(s.Endpoints) == 0:
-		return Choice{}, fmt.Errorf(`%w: %q needs an endpoint under "providers"`, ErrNoModel, s.Model)
-	case !known || model == "":
-		return Choice{}, fmt.Errorf(`the model %q must be ENDPOINT/MODEL, with one of the endpoints under "providers": %s`,
-			s.Model, strings.Join(slices.Sorted(maps.Keys(s.Endpoints)), ", "))
-	}
-	return Choice{Endpoint: endpoint, EndpointName: name, Model: model}, nil
-}
-
-// KeyVariables names the variables that hold the endpoints' keys.
-func (s Settings) KeyVariables() []string {
-	var names []string
-	for _, endpoint := range s.Endpoints {
-		if endpoint.APIKeyEnv != "" {
-			names = append(names, endpoint.APIKeyEnv)
-		}
-	}
-	return names
-}
