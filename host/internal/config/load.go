@@ -17,9 +17,6 @@ const FileName = "config.json"
 // ProjectDir is the workspace's folder of settings.
 const ProjectDir = ".causyne"
 
-// maxBrackets bounds the depth of a file, which the parser follows without a limit of its own.
-const maxBrackets = 5000
-
 // Places are the folders of the layers.
 type Places struct {
 	Admin, Home, Workspace string

@@ -1,0 +1,112 @@
+package config
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/causyne/causyne/host/internal/textfile"
+)
+
+// lockName is the file in the home that editors hold. The settings file
+// cannot be the lock, since each edit replaces it.
+const lockName = "config.lock"
+
+// lockPatience is how long an edit waits for another.
+const lockPatience = 10 * time.Second
+
+// Edit changes the user's settings file, and creates it if need be. Other
+// processes see the old text or the new, and their edits wait for this one.
+// Nothing is written if change fails or changes nothing, or if the result would not load.
+func Edit(path string, change func(*Document) error) error {
+	return locked(filepath.Dir(path), func() error {
+		text, err := textfile.Read(path)
+		target := path
+		if err == nil {
+			target, err = filepath.EvalSymlinks(path)
+		}
+		if err != nil && !textfile.Absent(err) {
+			return unreadable(path, err)
+		}
+		root, err := os.OpenRoot(filepath.Dir(target))
+		if err != nil {
+			return err
+		}
+		defer root.Close()
+		return file{path: path, text: text, trusted: true}.edit(root, filepath.Base(target), 0o600, change)
+	})
+}
+
+func locked(home string, work func() error) error {
+	if err := os.MkdirAll(home, 0o700); err != nil {
+		return fmt.Errorf("making the home: %w", err)
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), lockPatience)
+	defer cancel()
+	lock := flock.New(filepath.Join(home, lockName))
+	switch _, err := lock.TryLockContext(ctx, 5*time.Millisecond); {
+	case errors.Is(err, context.DeadlineExceeded):
+		return fmt.Errorf("another causyne is changing the settings, and holds %s; try again when it has ended", lock.Path())
+	case err != nil:
+		return fmt.Errorf("locking the settings: %w", err)
+	}
+	defer lock.Close()
+	return work()
+}
+
+// edit changes the file, which is stored under a name in root.
+func (f file) edit(root *os.Root, name string, perm os.FileMode, change func(*Document) error) error {
+	if _, err := parse(f.path, f.text); err != nil {
+		return err
+	}
+	saved, err := root.ReadFile(name)
+	if err != nil && !textfile.Absent(err) {
+		return unreadable(f.path, err)
+	}
+	if !bytes.Equal(encodeLike(saved, f.text), saved) {
+		return Fault{fmt.Errorf("%s is neither UTF-8 nor UTF-16 with a byte-order mark, so a change would damage it; save it as UTF-8", f.path)}
+	}
+	document := Document{f.text}
+	if err := change(&document); err != nil || document.text == f.text {
+		return err
+	}
+	f.text = document.text
+	data := encodeLike(saved, f.text)
+	if len(data) > textfile.MaxSize {
+		return Fault{fmt.Errorf("%s would be larger than the limit of 1 MiB\nNothing was changed", f.path)}
+	}
+	if err := new(Defaults()).apply(f, nil); err != nil {
+		return fmt.Errorf("%w\nNothing was changed", err)
+	}
+	if err := replace(root, name, data, perm); err != nil {
+		return fmt.Errorf("saving %s: %w", f.path, err)
+	}
+	return nil
+}
+
+// replace writes a file by renaming another over it. Libraries that do so take a path, and not a root.
+func replace(root *os.Root, name string, data []byte, perm os.FileMode) error {
+	if err := root.MkdirAll(filepath.Dir(name), 0o755); err != nil {
+		return err
+	}
+	draft := name + "." + rand.Text() + ".tmp"
+	out, err := root.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
+	if err != nil {
+		return err
+	}
+	_, err = out.Write(data)
+	if err = errors.Join(err, out.Sync(), out.Close()); err == nil {
+		err = root.Rename(draft, name)
+	}
+	if err != nil {
+		return errors.Join(err, root.Remove(draft))
+	}
+	return nil
+}

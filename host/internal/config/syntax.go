@@ -1,0 +1,89 @@
+package config
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+
+	"github.com/tailscale/hujson"
+)
+
+// maxBrackets bounds the depth of a file, which the parser follows without a limit of its own.
+const maxBrackets = 5000
+
+// Fault is an error in what the user wrote, as opposed to a failure of the system.
+type Fault struct{ error }
+
+func (f Fault) Unwrap() error { return f.error }
+
+func unreadable(path string, err error) error {
+	return Fault{fmt.Errorf("reading the settings in %s: %w", path, err)}
+}
+
+// parse reads JSON with comments and trailing commas. A text of nothing but comments is an empty object.
+func parse(path, text string) (hujson.Value, error) {
+	if strings.Count(text, "[")+strings.Count(text, "{") > maxBrackets {
+		return hujson.Value{}, Fault{fmt.Errorf("%s:1: settings: there are more than %d lists and objects", path, maxBrackets)}
+	}
+	if isBlank(text) {
+		return hujson.Value{Value: &hujson.Object{}}, nil
+	}
+	root, err := hujson.Parse([]byte(text + "\n")) // a last comment needs its line end
+	if err != nil {
+		return root, Fault{fmt.Errorf("%s:%s", path, strings.Replace(strings.TrimPrefix(err.Error(), "hujson: line "), ", column ", ":", 1))}
+	}
+	return root, nil
+}
+
+func isBlank(text string) bool {
+	_, err := hujson.Parse([]byte(text + "\n{}"))
+	return err == nil
+}
+
+func nameOf(pair hujson.ObjectMember) string { return pair.Name.Value.(hujson.Literal).String() }
+
+// minimal is a value without comments or spaces.
+func minimal(value hujson.Value) json.RawMessage {
+	value = value.Clone()
+	value.Minimize()
+	return value.Pack()
+}
+
+// encodeLike encodes text as the saved bytes were, going by their byte-order mark.
+func encodeLike(saved []byte, text string) []byte {
+	const mark = "\uFEFF"
+	var order binary.AppendByteOrder
+	switch {
+	case bytes.HasPrefix(saved, []byte{0xFF, 0xFE}):
+		order = binary.LittleEndian
+	case bytes.HasPrefix(saved, []byte{0xFE, 0xFF}):
+		order = binary.BigEndian
+	case bytes.HasPrefix(saved, []byte(mark)):
+		return []byte(mark + text)
+	default:
+		return []byte(text)
+	}
+	var data []byte
+	for _, unit := range utf16.Encode([]rune(mark + text)) {
+		data = order.AppendUint16(data, unit)
+	}
+	return data
+}
+
+// Dotted names a setting, as in providers.local.url. A key that holds a dot is quoted.
+func Dotted(keys []string) string {
+	if len(keys) == 0 {
+		return "settings"
+	}
+	parts := make([]string, len(keys))
+	for i, key := range keys {
+		if parts[i] = key; key == "" || strings.ContainsAny(key, `."`) {
+			parts[i] = strconv.Quote(key)
+		}
+	}
+	return strings.Join(parts, ".")
+}
