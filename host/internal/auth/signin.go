@@ -1,0 +1,97 @@
+package auth
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/subtle"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"time"
+
+	"golang.org/x/oauth2"
+
+	"github.com/causyne/causyne/sdk"
+)
+
+// signInTimeout is how long the user has in the browser.
+const signInTimeout = 15 * time.Minute
+
+var errTooLate = errors.New("the sign-in was not completed in time; log in again")
+
+// SignInWithBrowser runs the authorization code flow with PKCE. show is given the page that the user must open on this machine.
+func SignInWithBrowser(ctx context.Context, server sdk.OAuth, show func(page string)) (Secret, error) {
+	ctx, config, err := configure(ctx, server)
+	if err != nil {
+		return Secret{}, err
+	}
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return Secret{}, fmt.Errorf("listening for the browser: %w", err)
+	}
+	config.RedirectURL = "http://" + listener.Addr().String() + "/callback"
+	state, verifier := rand.Text(), oauth2.GenerateVerifier()
+	answers := make(chan url.Values, 1)
+	receiver := &http.Server{Handler: callback(state, answers), ReadHeaderTimeout: requestTimeout}
+	go receiver.Serve(listener) //nolint:errcheck // it ends by being closed
+	defer receiver.Close()
+
+	show(config.AuthCodeURL(state, oauth2.S256ChallengeOption(verifier)))
+	select {
+	case <-ctx.Done():
+		return Secret{}, ctx.Err()
+	case <-time.After(signInTimeout):
+		return Secret{}, errTooLate
+	case answer := <-answers:
+		if answer.Get("code") == "" {
+			return Secret{}, refused(cmp.Or(answer.Get("error"), "with no code"), answer.Get("error_description"))
+		}
+		return granted(config.Exchange(ctx, answer.Get("code"), oauth2.VerifierOption(verifier)))
+	}
+}
+
+// callback passes on the first answer that has the state. Any page can make the browser call it, so others change nothing.
+func callback(state string, answers chan<- url.Values) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		answer := r.URL.Query()
+		if r.URL.Path != "/callback" || subtle.ConstantTimeCompare([]byte(answer.Get("state")), []byte(state)) != 1 {
+			http.Error(w, "This is not the sign-in that Causyne is waiting for.", http.StatusBadRequest)
+			return
+		}
+		// The page must be whole and sent before the answer, which closes the server.
+		const page = "Causyne has the answer. Close this page, and go back to the terminal.\n"
+		w.Header().Set("Content-Length", fmt.Sprint(len(page)))
+		fmt.Fprint(w, page)
+		_ = http.NewResponseController(w).Flush() // the answer counts even if the browser has gone
+		select {
+		case answers <- answer:
+		default:
+		}
+	}
+}
+
+// SignInWithDevice runs the device flow. show is given a page to open anywhere, and the code to enter there.
+func SignInWithDevice(ctx context.Context, server sdk.OAuth, show func(page, code string)) (Secret, error) {
+	ctx, config, err := configure(ctx, server)
+	if err != nil {
+		return Secret{}, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, signInTimeout)
+	defer cancel()
+	device, err := config.DeviceAuth(ctx)
+	if err != nil {
+		return Secret{}, explain(err)
+	}
+	if page, err := url.Parse(device.VerificationURI); err != nil || !Confidential(page) || device.UserCode == "" {
+		return Secret{}, fmt.Errorf("%s gave no code, or no https page to enter it on; tell the plugin's author", server.DeviceURL)
+	}
+	show(device.VerificationURI, device.UserCode)
+	token, err := config.DeviceAccessToken(ctx, device)
+	if _, oneRequest := errors.AsType[*url.Error](err); errors.Is(err, context.DeadlineExceeded) && !oneRequest {
+		return Secret{}, errTooLate
+	}
+	return granted(token, err)
+}
