@@ -19,6 +19,11 @@ type Generation struct {
 // Generate asks the named provider for a reply. Its HTTP requests reach
 // [Options.Egress]. A failure that the provider reported is a [*sdk.ProviderError].
 func (p *Process) Generate(ctx context.Context, provider string, request sdk.Request) (Generation, error) {
+	return p.generate(ctx, provider, request, func() {})
+}
+
+// generate calls shown after each piece of the reply's text.
+func (p *Process) generate(ctx context.Context, provider string, request sdk.Request, shown func()) (Generation, error) {
 	wire := &pluginv1.GenerateRequest{
 		Endpoint:        encodeEndpoint(provider, request.Endpoint),
 		Model:           request.Model,
@@ -45,7 +50,9 @@ func (p *Process) Generate(ctx context.Context, provider string, request sdk.Req
 		}
 		switch event := event.GetEvent().(type) {
 		case *pluginv1.GenerateEvent_TextDelta:
-			g.show(event.TextDelta, false)
+			if g.show(event.TextDelta, false); len(event.TextDelta) > 0 {
+				shown()
+			}
 		case *pluginv1.GenerateEvent_ReasoningDelta:
 			g.show(event.ReasoningDelta, true)
 		case *pluginv1.GenerateEvent_Usage:
