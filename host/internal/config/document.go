@@ -14,7 +14,11 @@ import (
 
 // Document is a settings file that is being changed. A change splices its
 // text, so every byte that the change is not about stays as the user wrote it.
-type Document struct{ text string }
+type Document struct {
+	text string
+	// modelSet says that the model was set, if only to the text that it had.
+	modelSet bool
+}
 
 // spot is one member of an object in a document.
 type spot struct {
@@ -42,6 +46,7 @@ func (d *Document) Set(keys []string, value json.RawMessage) error {
 	if !json.Valid(value) {
 		return fmt.Errorf("the value for %s is not JSON", Dotted(keys))
 	}
+	d.modelSet = d.modelSet || keys[0] == "model"
 	if isBlank(d.text) {
 		if d.text != "" && !strings.HasSuffix(d.text, "\n") {
 			d.text += d.newline()

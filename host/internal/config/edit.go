@@ -40,7 +40,32 @@ func Edit(path string, change func(*Document) error) error {
 			return err
 		}
 		defer root.Close()
-		return file{path: path, text: text, trusted: true}.edit(root, filepath.Base(target), 0o600, change)
+		return file{path: path, text: text, layer: User}.edit(root, filepath.Base(target), 0o600, change)
+	})
+}
+
+// EditProject is [Edit] for the project's file. No link leads it out of the workspace.
+func EditProject(places Places, change func(*Document) error) error {
+	if places.File(Project) == "" {
+		return Fault{fmt.Errorf("%s cannot have settings of its own, since its %s is your home; work in a folder inside it", places.Workspace, ProjectDir)}
+	}
+	return locked(places.Home, func() error {
+		f, err := places.read(Project)
+		if err != nil {
+			return err
+		}
+		root, err := os.OpenRoot(places.Workspace)
+		if err != nil {
+			return err
+		}
+		defer root.Close()
+		name := filepath.Join(ProjectDir, FileName)
+		if target, err := filepath.EvalSymlinks(f.path); err == nil {
+			if name, err = filepath.Rel(places.Workspace, target); err != nil {
+				return err
+			}
+		}
+		return f.edit(root, name, 0o644, change)
 	})
 }
 
@@ -73,16 +98,24 @@ func (f file) edit(root *os.Root, name string, perm os.FileMode, change func(*Do
 	if !bytes.Equal(encodeLike(saved, f.text), saved) {
 		return Fault{fmt.Errorf("%s is neither UTF-8 nor UTF-16 with a byte-order mark, so a change would damage it; save it as UTF-8", f.path)}
 	}
-	document := Document{f.text}
-	if err := change(&document); err != nil || document.text == f.text {
+	document := Document{text: f.text}
+	if err := change(&document); err != nil {
 		return err
+	}
+	if f.layer != Project {
+		if err := document.keepModel(&Document{text: f.text}); err != nil {
+			return err
+		}
+	}
+	if document.text == f.text {
+		return nil
 	}
 	f.text = document.text
 	data := encodeLike(saved, f.text)
 	if len(data) > textfile.MaxSize {
 		return Fault{fmt.Errorf("%s would be larger than the limit of 1 MiB\nNothing was changed", f.path)}
 	}
-	if err := new(Defaults()).apply(f, nil); err != nil {
+	if err := newReader().apply(f); err != nil {
 		return fmt.Errorf("%w\nNothing was changed", err)
 	}
 	if err := replace(root, name, data, perm); err != nil {

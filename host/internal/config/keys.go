@@ -2,274 +2,175 @@ package config
 
 import (
 	"encoding/json"
-	"errors"
-	"path"
-	"reflect"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/causyne/causyne/host/internal/egress"
-	"github.com/causyne/causyne/host/internal/mode"
-	"github.com/causyne/causyne/sdk"
+	"github.com/google/jsonschema-go/jsonschema"
 )
 
-// set applies one key of a layer.
-func (s *Settings) set(m member) error {
-	if string(m.json()) == "null" {
-		return nil
-	}
-	switch m.name {
-	case "$schema":
-		return nil
-	case "schemaVersion":
-		if string(m.json()) != "1" {
-			return m.fault("this version of causyne reads version 1; upgrade it")
-		}
-		return nil
-	case "model":
-		return s.setModel(m)
-	case "mode":
-		return setLimit(s, m, &s.Mode, func(value *mode.Mode) error { return m.decode(value) })
-	case "maxSteps":
-		return setLimit(s, m, &s.MaxSteps, m.count)
-	case "maxAttempts":
-		return setLimit(s, m, &s.MaxAttempts, m.count)
-	case "toolTimeout":
-		return setLimit(s, m, &s.ToolTimeout, m.duration)
-	case "toolTimeoutLimit":
-		return setLimit(s, m, &s.ToolTimeoutLimit, m.duration)
-	case "allowedTools":
-		s.AllowedTools = append(s.AllowedTools, nil)
-		return addPatterns(m, &s.AllowedTools[len(s.AllowedTools)-1])
-	case "deniedTools":
-		return addPatterns(m, &s.DeniedTools)
-	case "envRefuse":
-		return addPatterns(m, &s.EnvRefuse)
-	case "denyRead":
-		return addPaths(m, &s.DenyRead)
-	}
-	if !m.file.trusted {
-		s.warn(m, "ignored: a project's settings can only pick a model, and tighten limits and deny lists")
-		return nil
-	}
-	return s.setTrusted(m)
+// table is every setting, bound to the field that it fills. Reading, the schema, the
+// defaults that are shown, the suggestions and what a project may set all come from it.
+func (r *reader) table() shape {
+	return object(slices.Concat(r.modelKeys(), r.permissionKeys(), r.limitKeys(), r.extensionKeys(), r.npmKeys(), []key{
+		{name: "theme", about: "The name of the colours. By default they follow the terminal.", shape: scalar(&r.Theme, text())},
+		{name: "schemaVersion", about: "The version of this format.", project: true, shape: schemaVersion()},
+		{name: "$schema", about: "Where an editor finds the output of `causyne config schema`.", project: true, shape: unread()},
+	})...)
 }
 
-// setTrusted applies a key that a project may not set.
-func (s *Settings) setTrusted(m member) error {
-	switch m.name {
-	case "providers":
-		return m.each(s.setEndpoint)
-	case "pluginSettings":
-		return m.each(func(plugin member) error {
-			s.PluginSettings[plugin.name] = merge(s.PluginSettings[plugin.name], plugin.json())
-			return nil
-		})
-	case "allowNet":
-		return s.addHosts(m)
-	case "allowRead":
-		return addPaths(m, &s.AllowRead)
-	case "allowWrite":
-		return addPaths(m, &s.AllowWrite)
-	case "envAllow":
-		return addPatterns(m, &s.EnvAllow)
-	case "retryBase":
-		return m.duration(&s.RetryBase)
-	case "retryMax":
-		return m.duration(&s.RetryMax)
-	case "hooks", "tokenBudget":
-		// A guard never vanishes silently.
-		if text := string(m.json()); text != "[]" && text != "{}" {
-			return m.fault("this version of causyne cannot enforce it; remove it to run without")
-		}
-	default:
-		s.warn(m, "ignored: this version of causyne has no such setting")
+func (r *reader) modelKeys() []key {
+	return []key{
+		{name: "model", about: "The model, as ENDPOINT/MODEL.", project: true, shape: modelChoice(&r.Model, &r.ProjectChoseModel)},
+		{name: "utilityModel", about: "The model for summaries, as ENDPOINT/MODEL. By default a cheap one of the same endpoint.", project: true, shape: modelChoice(&r.UtilityModel, &r.ProjectChoseUtilityModel)},
+		{name: "effort", about: "How hard the model reasons. By default the server decides.", project: true, shape: scalar(&r.Effort, effort())},
+		{name: "providers", about: "Endpoints, by name.", shape: named(&r.Endpoints, Endpoint{}, endpoint)},
+		{name: "local", about: "Whether subagents may use local endpoints.", project: true, shape: permission(&r.Local)},
+		{name: "remote", about: "Whether subagents may use remote endpoints.", project: true, shape: permission(&r.Remote)},
 	}
-	return nil
 }
 
-// setModel keeps the user's model if a project names one that the user has no endpoint for.
-func (s *Settings) setModel(m member) error {
-	chosen := Settings{Endpoints: s.Endpoints}
-	if err := m.decode(&chosen.Model); err != nil {
-		return err
+func (r *reader) permissionKeys() []key {
+	return []key{
+		{name: "mode", about: "How much runs without asking.", project: true, shape: ceiling(&r.Mode, approvalMode())},
+		{name: "allowedTools", about: "The tools that the model can see and call. Each layer narrows it.", project: true, shape: allowedTools(&r.AllowedTools)},
+		{name: "deniedTools", about: "The tools that the model cannot see or call.", project: true, shape: list(&r.DeniedTools, guardedTools)},
+		{name: "allowNet", about: "What commands may reach, as HOST or HOST:PORT.", shape: list(&r.AllowNet, hosts)},
+		{name: "allowRead", about: "Paths outside the workspace that tools may read.", shape: list(&r.AllowRead, paths)},
+		{name: "allowWrite", about: "Paths outside the workspace that tools may write.", shape: list(&r.AllowWrite, paths)},
+		{name: "denyRead", about: "Paths and globs that are hidden from all tools.", project: true, shape: list(&r.DenyRead, paths)},
+		{name: "envAllow", about: "Variables that commands inherit although they look secret.", shape: list(&r.EnvAllow, patterns)},
+		{name: "envRefuse", about: "Variables that commands do not inherit.", project: true, shape: list(&r.EnvRefuse, patterns)},
 	}
-	if _, err := chosen.Choice(); err != nil && !m.file.trusted {
-		s.warn(m, "ignored: a project can only pick ENDPOINT/MODEL with one of your endpoints")
-		return nil
-	}
-	s.Model = chosen.Model
-	return nil
 }
 
-func (s *Settings) setEndpoint(m member) error {
-	if m.name == "" || strings.Contains(m.name, "/") {
+func (r *reader) limitKeys() []key {
+	return []key{
+		{name: "tokenBudget", about: "What may be spent. By default there is no limit.", project: true, shape: budget(&r.Budget)},
+		{name: "maxSteps", about: "Tool calls in a turn.", project: true, shape: ceiling(&r.MaxSteps, whole(1))},
+		{name: "maxActive", about: "Model requests in flight.", project: true, shape: ceiling(&r.MaxActive, whole(1))},
+		{name: "toolTimeout", about: "A tool call's deadline.", project: true, shape: ceiling(&r.ToolTimeout, duration())},
+		{name: "toolTimeoutLimit", about: "The longest deadline that a model may ask for.", project: true, shape: ceiling(&r.ToolTimeoutLimit, duration())},
+		{name: "maxAttempts", about: "Tries of a request that failed for the network, a rate limit or the server.", project: true, shape: ceiling(&r.MaxAttempts, whole(1))},
+		{name: "retryBase", about: "The first wait between tries, which then doubles.", shape: scalar(&r.RetryBase, duration())},
+		{name: "retryMax", about: "The longest wait between tries.", shape: scalar(&r.RetryMax, duration())},
+		{name: "contextGuardCap", about: "The share of the context window that a conversation may fill. Above 1 it is a percentage.", project: true, shape: ceiling(&r.ContextGuardCap, share())},
+		{name: "contextGuardTurnCap", about: "The share of the context window that one turn may add. Above 1 it is a percentage.", project: true, shape: ceiling(&r.ContextGuardTurnCap, share())},
+	}
+}
+
+func (r *reader) extensionKeys() []key {
+	return []key{
+		{name: "skills", about: "More folders of skills.", project: true, shape: list(&r.Skills, roots)},
+		{name: "prompts", about: "More folders of prompts.", project: true, shape: list(&r.Prompts, roots)},
+		{name: "pluginPaths", about: "More folders of plugins.", shape: list(&r.PluginPaths, paths)},
+		{name: "pluginSettings", about: "The plugins' own settings, by plugin.", shape: pluginSettings(&r.Settings)},
+		{name: "mcpServers", about: "MCP servers, by name. This version starts none.", shape: mcpServers(&r.MCPServers)},
+		{name: "hooks", about: "Programs that check tool calls. This version cannot run them, so an enabled one is an error.", shape: hooks(&r.Hooks)},
+	}
+}
+
+func endpoint(e *Endpoint) shape {
+	models := named(&e.Models, Model{}, model)
+	models.dottedNames = true
+	return object(
+		key{name: "preset", about: "The vendor or server whose defaults fill in the rest. With no provider, it is the endpoint's name.", shape: scalar(&e.Preset, text())},
+		key{name: "provider", about: "The protocol: openai, openai-responses, anthropic, gemini, or a plugin's.", shape: scalar(&e.Provider, text())},
+		key{name: "url", about: "The base address, such as http://127.0.0.1:8080/v1.", shape: scalar(&e.URL, address())},
+		key{name: "apiKeyEnv", about: "The variable that holds the key.", shape: scalar(&e.APIKeyEnv, variable())},
+		key{name: "contextWindow", about: "The context window of its models, in tokens.", shape: scalar(&e.ContextWindow, whole[int64](0))},
+		key{name: "stallTimeout", about: "How long a reply may be silent.", shape: scalar(&e.StallTimeout, duration())},
+		key{name: "options", about: "The provider's own options.", shape: opaque(&e.Options)},
+		key{name: "secret", about: "Keeps it out of lists.", shape: scalar(&e.Secret, boolean())},
+		key{name: "local", about: "It is your own machine or network, and costs nothing.", shape: scalar(&e.Local, boolean())},
+		key{name: "workspace", about: "The only workspace in which it exists.", shape: scalar(&e.Workspace, folder())},
+		key{name: "maxActive", about: "Its requests in flight.", shape: scalar(&e.MaxActive, whole(1))},
+		key{name: "models", about: "Settings of single models, by id.", shape: models},
+	).then(func(m member) error { return checkEndpointName(m, m.name()) })
+}
+
+func checkEndpointName(m member, name string) error {
+	if name == "" || strings.Contains(name, "/") {
 		return m.fault("an endpoint needs a name without a slash, since a model is named as ENDPOINT/MODEL")
 	}
-	endpoint := s.Endpoints[m.name]
-	err := m.each(func(field member) error {
-		if string(field.json()) == "null" {
-			return nil
-		}
-		switch field.name {
-		case "provider":
-			return field.decode(&endpoint.Provider)
-		case "url":
-			return field.decode(&endpoint.URL)
-		case "apiKeyEnv":
-			return field.decode(&endpoint.APIKeyEnv)
-		case "contextWindow":
-			err := field.decode(&endpoint.ContextWindow)
-			if err == nil && endpoint.ContextWindow < 0 {
-				err = field.fault("it must not be negative")
+	return nil
+}
+
+func model(m *Model) shape {
+	return object(
+		key{name: "contextWindow", about: "Its context window, in tokens.", shape: scalar(&m.ContextWindow, whole[int64](0))},
+		key{name: "maxOutputTokens", about: "The most tokens in one reply.", shape: scalar(&m.MaxOutputTokens, whole[int64](0))},
+		key{name: "maxActive", about: "Its requests in flight.", shape: scalar(&m.MaxActive, whole(1))},
+		key{name: "price", about: "US dollars for a million tokens.", shape: price(&m.Price)},
+	)
+}
+
+// price needs both input and output at first, since a missing one would count as free.
+func price(target **Price) shape {
+	var p Price
+	if *target != nil {
+		p = **target
+	}
+	return object(
+		key{name: "input", about: "For input.", shape: scalar(&p.Input, amount())},
+		key{name: "output", about: "For output, with reasoning.", shape: scalar(&p.Output, amount())},
+		key{name: "cacheRead", about: "For input read from the cache. By default that of input.", shape: scalar(&p.CacheRead, optionalAmount())},
+		key{name: "cacheWrite", about: "For input written to the cache. By default that of input.", shape: scalar(&p.CacheWrite, optionalAmount())},
+	).then(func(m member) error {
+		for _, name := range []string{"input", "output"} {
+			if part, given := m.member(name); *target == nil && (!given || part.isNull()) {
+				m.warn("ignored until it also has %q", name)
+				m.reader.forget(m.keys...)
+				return nil
 			}
-			return err
-		case "stallTimeout":
-			return field.duration(&endpoint.StallTimeout)
-		case "options":
-			endpoint.Options = merge(endpoint.Options, field.json())
-		default:
-			s.warn(field, "ignored: an endpoint has no such setting")
+		}
+		*target = &p
+		return nil
+	})
+}
+
+func budget(b *Budget) shape {
+	enabled := true
+	return object(
+		key{name: "enabled", about: "False lifts these limits, and those of lower layers.", shape: scalar(&enabled, boolean())},
+		key{name: "maxTokensPerTask", about: "Tokens for a task. 0 is no limit.", project: true, shape: allowance(&b.MaxTokensPerTask, whole[int64](0))},
+		key{name: "maxTokensPerDay", about: "Tokens for a day. 0 is no limit.", project: true, shape: allowance(&b.MaxTokensPerDay, whole[int64](0))},
+		key{name: "maxCostUsd", about: "US dollars for a task. 0 is no limit.", project: true, shape: allowance(&b.MaxCostUSD, amount())},
+		key{name: "maxCostPerDayUsd", about: "US dollars for a day. 0 is no limit.", project: true, shape: allowance(&b.MaxCostPerDayUSD, amount())},
+	).then(func(m member) error {
+		if !enabled {
+			*b, enabled = Budget{}, true
+			m.reader.forget(m.keys...)
+			off, _ := m.member("enabled")
+			off.report(encode(false))
 		}
 		return nil
 	})
-	if err == nil && endpoint.Provider == "" {
-		err = m.fault(`it needs a "provider", such as "openai"`)
-	}
-	s.Endpoints[m.name] = endpoint
-	return err
 }
 
-// setLimit applies a value of which less is safer. A project may only lower it.
-func setLimit[T ~int | ~int64](s *Settings, m member, limit *T, read func(*T) error) error {
-	var value T
-	if err := read(&value); err != nil {
-		return err
-	}
-	if value > *limit && !m.file.trusted {
-		s.warn(m, "ignored: a project's settings cannot loosen it")
+func modelChoice(name *string, byProject *bool) shape {
+	before := *name
+	return scalar(name, modelName()).then(func(m member) error {
+		*byProject = m.inProject() && *name != before
 		return nil
-	}
-	*limit = value
-	return nil
+	})
 }
 
-func addPatterns(m member, patterns *Patterns) error {
-	var more Patterns
-	if err := m.decode(&more); err != nil {
-		return err
-	}
-	for _, pattern := range more {
-		if _, err := path.Match(pattern, ""); err != nil {
-			return m.fault("%q is not a name, or a pattern with * and ?", pattern)
+// allowedTools keeps each layer's list apart, since a tool must be in them all.
+func allowedTools(lists *[]Patterns) shape {
+	var one Patterns
+	s := list(&one, grantedTools).then(func(member) error {
+		*lists, one = append(*lists, one), nil
+		return nil
+	})
+	s.schema.Default = json.RawMessage(`["*"]`)
+	return s
+}
+
+func schemaVersion() shape {
+	return shape{schema: &jsonschema.Schema{Type: "integer", Enum: []any{1}}, read: func(m member) error {
+		if version, err := whole(0).parse(m); err != nil || version != 1 {
+			return m.fault("this version of causyne reads version 1; upgrade it")
 		}
-	}
-	*patterns = append(*patterns, more...)
-	return nil
-}
-
-func addPaths(m member, paths *[]string) error {
-	var more []string
-	if err := m.decode(&more); err != nil {
-		return err
-	}
-	if slices.Contains(more, "") {
-		return m.fault("a path is empty")
-	}
-	*paths = append(*paths, more...)
-	return nil
-}
-
-func (s *Settings) addHosts(m member) error {
-	var hosts []string
-	if err := m.decode(&hosts); err != nil {
-		return err
-	}
-	for _, host := range hosts {
-		grant, err := egress.ParseGrant(host)
-		if err != nil {
-			return m.fault("%v", err)
-		}
-		s.AllowNet = append(s.AllowNet, grant)
-	}
-	return nil
-}
-
-func (s *Settings) warn(m member, text string) {
-	const most = 20 // a project's file could otherwise flood the terminal
-	switch {
-	case len(s.Warnings) < most:
-		s.Warnings = append(s.Warnings, m.fault("%s", text).Error())
-	case len(s.Warnings) == most:
-		s.Warnings = append(s.Warnings, m.fault("ignored, and further warnings are left out").Error())
-	}
-}
-
-func (m member) each(visit func(member) error) error {
-	members, err := m.members()
-	for _, inner := range members {
-		if err == nil {
-			err = visit(inner)
-		}
-	}
-	return err
-}
-
-func (m member) decode(target any) error {
-	err := json.Unmarshal(m.json(), target)
-	if _, mismatch := errors.AsType[*json.UnmarshalTypeError](err); mismatch {
-		return m.fault("it must be %s", describe(reflect.TypeOf(target).Elem()))
-	}
-	if err != nil {
-		return m.fault("%v", err)
-	}
-	return nil
-}
-
-func describe(t reflect.Type) string {
-	switch {
-	case t.Kind() == reflect.Slice:
-		return `a list of strings, as in ["a", "b"]`
-	case t == reflect.TypeFor[int](), t == reflect.TypeFor[int64]():
-		return "a whole number"
-	}
-	return "a string"
-}
-
-func (m member) count(n *int) error {
-	err := m.decode(n)
-	if err == nil && *n < 1 {
-		return m.fault("it must be at least 1")
-	}
-	return err
-}
-
-func (m member) duration(d *time.Duration) error {
-	err := m.decode((*sdk.Duration)(d))
-	if err == nil && *d == 0 {
-		return m.fault("it must be more than 0")
-	}
-	return err
-}
-
-// merge lays one JSON value over another: objects merge, arrays concatenate, and otherwise the later wins.
-func merge(earlier, later json.RawMessage) json.RawMessage {
-	var merged any
-	var object, laterObject map[string]json.RawMessage
-	var array, laterArray []json.RawMessage
-	switch {
-	case json.Unmarshal(earlier, &object) == nil && object != nil && json.Unmarshal(later, &laterObject) == nil:
-		for key, value := range laterObject {
-			object[key] = merge(object[key], value)
-		}
-		merged = object
-	case json.Unmarshal(earlier, &array) == nil && array != nil && json.Unmarshal(later, &laterArray) == nil:
-		array = append(array, laterArray...)
-		merged = array
-	default:
-		return later
-	}
-	text, _ := json.Marshal(merged) // made of valid JSON
-	return text
+		return nil
+	}}
 }

@@ -1,12 +1,10 @@
 package config
 
 import (
-	"bytes"
-	"fmt"
+	"maps"
+	"os"
 	"path/filepath"
 	"strings"
-
-	"github.com/tailscale/hujson"
 
 	"github.com/causyne/causyne/host/internal/textfile"
 )
@@ -17,6 +15,18 @@ const FileName = "config.json"
 // ProjectDir is the workspace's folder of settings.
 const ProjectDir = ".causyne"
 
+// Layer says where a value comes from.
+type Layer string
+
+// The layers, from the lowest.
+const (
+	Default Layer = "default"
+	Admin   Layer = "admin"
+	User    Layer = "user"
+	// Project is not trusted: it can only choose a model and tighten.
+	Project Layer = "project"
+)
+
 // Places are the folders of the layers.
 type Places struct {
 	Admin, Home, Workspace string
@@ -24,95 +34,109 @@ type Places struct {
 	WorkspaceName string
 }
 
-// Load reads the administrator's, the user's and the project's settings. A file
-// that cannot be read is an error, since going on without it would drop its deny rules.
-func Load(places Places) (Settings, error) {
-	s := Defaults()
-	for _, dir := range []string{places.Admin, places.Home} {
-		if dir == "" {
-			continue // the current folder is not to be trusted
-		}
-		path := filepath.Join(dir, FileName)
-		text, err := textfile.Read(path)
-		if err := s.apply(file{path: path, text: text, trusted: true}, err); err != nil {
-			return Settings{}, err
-		}
+// File is the path of a layer's settings, or empty if there can be none.
+func (p Places) File(layer Layer) string {
+	var dir string
+	switch project := filepath.Join(p.Workspace, ProjectDir); {
+	case layer == Admin:
+		dir = p.Admin
+	case layer == User:
+		dir = p.Home
+	case layer == Project && project != p.Home:
+		dir = project
 	}
-	if filepath.Join(places.Workspace, ProjectDir) == places.Home {
-		return s, nil
+	if dir == "" {
+		return "" // and not the current folder, which is not to be trusted
 	}
-	name := filepath.Join(ProjectDir, FileName)
-	text, err := textfile.ReadIn(places.Workspace, name)
-	if err := s.apply(file{path: filepath.Join(places.Workspace, name), text: text}, err); err != nil {
-		return Settings{}, err
-	}
-	return s, nil
+	return filepath.Join(dir, FileName)
 }
 
 // file is one layer.
 type file struct {
 	path, text string
-	// trusted is false for a project's file, which can only choose a model and tighten.
-	trusted bool
+	layer      Layer
 }
 
-// member is a key of an object in a file, and its value.
-type member struct {
-	file  *file
-	name  string
-	value hujson.Value
+// read gives an absent file as an empty one.
+func (p Places) read(layer Layer) (file, error) {
+	f := file{path: p.File(layer), layer: layer}
+	var err error
+	switch {
+	case f.path == "":
+	case layer == Project:
+		f.text, err = textfile.ReadIn(p.Workspace, filepath.Join(ProjectDir, FileName))
+	default:
+		f.text, err = textfile.Read(f.path)
+	}
+	if err != nil && !textfile.Absent(err) {
+		return f, unreadable(f.path, err)
+	}
+	return f, nil
 }
 
-func (s *Settings) apply(f file, readErr error) error {
-	if textfile.Absent(readErr) {
-		return nil
-	}
-	if readErr != nil {
-		return fmt.Errorf("reading the settings in %s: %w", f.path, readErr)
-	}
-	if strings.Count(f.text, "[")+strings.Count(f.text, "{") > maxBrackets {
-		return fmt.Errorf("%s:1: settings: there are more than %d lists and objects", f.path, maxBrackets)
-	}
-	root, err := hujson.Parse([]byte(f.text + "\n"))
-	if err != nil {
-		if _, blank := hujson.Parse([]byte(f.text + "\n{}")); blank == nil {
-			return nil // nothing but comments
+// Load reads the administrator's, the user's and the project's settings. A file
+// that cannot be read is an error, since going on without it would drop its deny rules.
+func Load(places Places) (Settings, error) {
+	report, err := Explain(places)
+	return report.Settings, err
+}
+
+// Explain is [Load], and also tells where each value comes from.
+func Explain(places Places) (Report, error) {
+	r := newReader()
+	for _, layer := range []Layer{Admin, User, Project} {
+		f, err := places.read(layer)
+		if err == nil {
+			err = r.apply(f)
 		}
-		return fmt.Errorf("%s:%s", f.path, strings.Replace(strings.TrimPrefix(err.Error(), "hujson: line "), ", column ", ":", 1))
+		if err != nil {
+			return Report{}, err
+		}
 	}
-	root.Standardize()
-	members, err := member{file: &f, name: "settings", value: root}.members()
+	maps.DeleteFunc(r.Endpoints, func(name string, endpoint Endpoint) bool {
+		elsewhere := endpoint.Workspace != "" && !sameFolder(endpoint.Workspace, places.Workspace)
+		if elsewhere {
+			r.forget("providers", name)
+		}
+		return elsewhere
+	})
+	return r.Report, nil
+}
+
+// reader lays files over the defaults.
+type reader struct {
+	Report
+	// npm is what the npm package's keys in the current file say of its endpoint.
+	npm npmEndpoint
+}
+
+func newReader() *reader { return &reader{Report: Report{Settings: Defaults()}} }
+
+func (r *reader) apply(f file) error {
+	root, err := parse(f.path, f.text)
 	if err != nil {
 		return err
 	}
-	for _, m := range members {
-		if err := s.set(m); err != nil {
-			return err
+	r.npm = npmEndpoint{}
+	whole := member{reader: r, file: &f, value: root}
+	if err := r.table().read(whole); err != nil {
+		return err
+	}
+	if f.layer != Project {
+		r.UserModel, r.UserUtilityModel = r.Model, r.UtilityModel
+	}
+	return r.adoptNPMEndpoint(whole)
+}
+
+func sameFolder(scope, workspace string) bool {
+	if rest, ok := strings.CutPrefix(scope, "~"); ok {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return false
 		}
+		scope = home + rest
 	}
-	return nil
-}
-
-func (m member) members() ([]member, error) {
-	object, ok := m.value.Value.(*hujson.Object)
-	if !ok {
-		return nil, m.fault("it must be an object, in { }")
-	}
-	members := make([]member, len(object.Members))
-	for i, pair := range object.Members {
-		members[i] = member{m.file, pair.Name.Value.(hujson.Literal).String(), pair.Value}
-	}
-	return members, nil
-}
-
-// json is the value without comments or spaces.
-func (m member) json() []byte {
-	value := m.value.Clone()
-	value.Minimize()
-	return bytes.TrimSpace(value.Pack())
-}
-
-func (m member) fault(format string, args ...any) error {
-	line := 1 + strings.Count(m.file.text[:min(m.value.StartOffset, len(m.file.text))], "\n")
-	return fmt.Errorf("%s:%d: %s: %s", m.file.path, line, m.name, fmt.Sprintf(format, args...))
+	a, errA := os.Stat(scope)
+	b, errB := os.Stat(workspace)
+	return errA == nil && errB == nil && os.SameFile(a, b)
 }

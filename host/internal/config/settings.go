@@ -23,8 +23,13 @@ type Settings struct {
 	Mode      mode.Mode
 	// UtilityModel is ENDPOINT/MODEL for summaries, or empty for a cheap model of the same endpoint.
 	UtilityModel string
-	Effort       sdk.Effort
-	Budget       Budget
+	// ProjectChoseModel and ProjectChoseUtilityModel say that the project's file changed the choice, which is
+	// not checked against the endpoints. UserModel and UserUtilityModel are the choices without that file.
+	ProjectChoseModel, ProjectChoseUtilityModel bool
+	UserModel, UserUtilityModel                 string
+
+	Effort sdk.Effort
+	Budget Budget
 	// MaxActive bounds the model requests in flight.
 	MaxActive int
 
@@ -38,11 +43,23 @@ type Settings struct {
 	EnvAllow, EnvRefuse             Patterns
 
 	PluginSettings map[string]json.RawMessage
+	// pluginSources has the file and line of each plugin's settings, as the start of a message.
+	pluginSources map[string]string
+	// Skills, Prompts and PluginPaths are more roots. A project's are relative, and must be opened through the workspace.
+	Skills, Prompts, PluginPaths []string
+	MCPServers                   map[string]MCPServer
+	Hooks                        []Hook
 
 	ToolTimeout, ToolTimeoutLimit time.Duration
 	MaxSteps                      int
 	MaxAttempts                   int
 	RetryBase, RetryMax           time.Duration
+
+	// ContextGuardCap and ContextGuardTurnCap are shares of the window, up to 1: in all, and added by one turn.
+	ContextGuardCap, ContextGuardTurnCap float64
+	// Local and Remote say which endpoints subagents may use.
+	Local, Remote bool
+	Theme         string
 
 	// Warnings tell of what was read and not applied.
 	Warnings []string
@@ -61,6 +78,11 @@ func Defaults() Settings {
 		MaxAttempts:      3,
 		RetryBase:        2 * time.Second,
 		RetryMax:         30 * time.Second,
+
+		ContextGuardCap:     0.9,
+		ContextGuardTurnCap: 0.4,
+		Local:               true,
+		Remote:              true,
 	}
 }
 
@@ -73,6 +95,8 @@ type Endpoint struct {
 	Provider  string
 	URL       URL
 	APIKeyEnv string
+	// APIKey is a key that the npm package left in the file as plain text.
+	APIKey string
 	// ContextWindow is in tokens, and 0 if unknown.
 	ContextWindow int64
 	// StallTimeout is how long a reply may be silent. Zero is the default.
@@ -112,7 +136,14 @@ type Budget struct {
 // URL is an endpoint's base address.
 type URL struct{ *url.URL }
 
-// UnmarshalText also takes the address with a trailing slash, or with the path of completions.
+// callPaths are what each protocol adds to a base address to ask for a reply.
+var callPaths = [...]struct{ path, protocol string }{
+	{"/chat/completions", "openai"},
+	{"/responses", "openai-responses"},
+	{"/messages", "anthropic"},
+}
+
+// UnmarshalText also takes the address with a trailing slash, or with the whole path of a call.
 func (u *URL) UnmarshalText(text []byte) error {
 	parsed, err := url.Parse(strings.TrimSpace(string(text)))
 	if err != nil || parsed.Scheme != "http" && parsed.Scheme != "https" || parsed.Host == "" {
@@ -122,10 +153,23 @@ func (u *URL) UnmarshalText(text []byte) error {
 		return errors.New("it must not hold credentials: put the key in a variable, and name that in apiKeyEnv")
 	}
 	for _, path := range []*string{&parsed.Path, &parsed.RawPath} {
-		*path = strings.TrimSuffix(strings.TrimRight(*path, "/"), "/chat/completions")
+		*path = strings.TrimRight(*path, "/")
+		for _, call := range callPaths {
+			if base, found := strings.CutSuffix(*path, call.path); found {
+				*path = strings.TrimRight(base, "/")
+				break
+			}
+		}
 	}
 	u.URL = parsed
 	return nil
+}
+
+func (u URL) origin() string {
+	if u.URL == nil {
+		return ""
+	}
+	return u.Scheme + "://" + strings.ToLower(u.Host)
 }
 
 // Patterns are names that may hold * and ?.
@@ -143,4 +187,3 @@ func (p Patterns) Match(name string) bool {
 func (s Settings) Offers(tool string) bool {
 	return !s.DeniedTools.Match(tool) && !slices.ContainsFunc(s.AllowedTools, func(p Patterns) bool { return !p.Match(tool) })
 }
-

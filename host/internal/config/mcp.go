@@ -1,0 +1,82 @@
+package config
+
+import (
+	"time"
+
+	"github.com/tailscale/hujson"
+)
+
+// MCPServer is a program to start, or an address to reach.
+type MCPServer struct {
+	Command, Dir string
+	Args         []string
+	Env          map[string]string
+
+	URL     string
+	Headers map[string]string
+
+	// Transport and Protocol are empty for the default.
+	Transport, Protocol string
+	Capabilities        []string
+	// Include and Exclude choose among its tools. Exclude wins.
+	Include, Exclude Patterns
+	Timeout          time.Duration
+	Enabled          bool
+}
+
+// mcpServers takes an object by name, or a list in which each has a name.
+func mcpServers(target *map[string]MCPServer) shape {
+	s := named(target, MCPServer{Enabled: true, Timeout: 30 * time.Second}, mcpServer)
+	s.schema.Type, s.schema.Types = "", []string{"object", "array"}
+	readObject := s.read
+	s.read = func(m member) error {
+		if elements, err := m.elements(); err == nil {
+			byName := &hujson.Object{}
+			for _, element := range elements {
+				name, _ := element.member("name")
+				if name.value.Value.Kind() != '"' || name.bare() == "" {
+					return element.fault(`it must be an object with a "name"`)
+				}
+				byName.Members = append(byName.Members, hujson.ObjectMember{Name: name.value, Value: element.value})
+			}
+			m.value.Value = byName
+		}
+		return readObject(m)
+	}
+	return s.then(func(m member) error {
+		for _, server := range *target {
+			if server.Enabled {
+				m.warn("none is started: this version of causyne has no MCP client")
+				break
+			}
+		}
+		return nil
+	})
+}
+
+func mcpServer(s *MCPServer) shape {
+	value := func(target *string) shape { return scalar(target, verbatim()) }
+	return object(
+		key{name: "name", about: "Its name, where the servers are a list.", shape: unread()},
+		key{name: "command", about: "The program to start.", shape: value(&s.Command)},
+		key{name: "args", about: "The program's arguments.", secret: true, shape: list(&s.Args, words)},
+		key{name: "env", about: "The program's variables.", secret: true, shape: named(&s.Env, "", value)},
+		key{name: "cwd", about: "The program's working folder.", shape: value(&s.Dir)},
+		key{name: "url", about: "The address of a remote server.", secret: true, shape: scalar(&s.URL, text())},
+		key{name: "headers", about: "The headers to send to it.", secret: true, shape: named(&s.Headers, "", value)},
+		key{name: "type", about: "The transport, such as stdio or http.", shape: scalar(&s.Transport, text())},
+		key{name: "protocol", about: "How the protocol's version is agreed.", shape: scalar(&s.Protocol, oneOf("a protocol", "auto", "legacy"))},
+		key{name: "capabilities", about: "What its jail allows.", shape: list(&s.Capabilities, words)},
+		key{name: "tools", about: "Which of its tools are offered.", shape: object(
+			key{name: "include", about: "Only these. By default all.", shape: list(&s.Include, patterns)},
+			key{name: "exclude", about: "Never these.", shape: list(&s.Exclude, patterns)},
+		)},
+		key{name: "timeoutMs", about: "The deadline of a call.", shape: scalar(&s.Timeout, duration())},
+		key{name: "enabled", about: "Whether it is used.", shape: scalar(&s.Enabled, boolean())},
+	).then(func(m member) error {
+		if s.Enabled && (s.Command == "") == (s.URL == "") {
+			return m.fault(`it needs either a "command" or a "url"`)
+		}
+		return nil
+	})
+}

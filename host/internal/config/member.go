@@ -1,0 +1,149 @@
+package config
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tailscale/hujson"
+)
+
+// member is a value in a file, with the keys that lead to it.
+type member struct {
+	reader *reader
+	file   *file
+	keys   []string
+	value  hujson.Value
+	// replacement, if set, is the key that an old one is reported under.
+	replacement string
+	// secret keeps the value out of reports.
+	secret bool
+}
+
+func (m member) name() string          { return m.keys[len(m.keys)-1] }
+func (m member) json() json.RawMessage { return minimal(m.value) }
+func (m member) isNull() bool          { return m.value.Value.Kind() == 'n' }
+func (m member) inProject() bool       { return m.file.layer == Project }
+
+func (m member) child(name string, value hujson.Value) member {
+	m.keys, m.value = append(slices.Clip(m.keys), name), value
+	return m
+}
+
+// members returns those of an object. A repeated key is there each time, and null is as good as absent.
+func (m member) members() ([]member, error) {
+	object, ok := m.value.Value.(*hujson.Object)
+	if !ok {
+		return nil, m.fault("it must be an object, in { }")
+	}
+	members := make([]member, len(object.Members))
+	for i, pair := range object.Members {
+		members[i] = m.child(nameOf(pair), pair.Value)
+	}
+	return slices.DeleteFunc(members, member.isNull), nil
+}
+
+// member returns the last of an object's members with a name.
+func (m member) member(name string) (member, bool) {
+	found := find(m.value, []string{name})
+	if len(found) == 0 {
+		return m, false
+	}
+	return m.child(name, found[len(found)-1].value()), true
+}
+
+// elements returns those of a list, each under its index.
+func (m member) elements() ([]member, error) {
+	array, ok := m.value.Value.(*hujson.Array)
+	if !ok {
+		return nil, m.fault("it must be a list, in [ ]")
+	}
+	elements := make([]member, len(array.Elements))
+	for i, element := range array.Elements {
+		elements[i] = m.child(strconv.Itoa(i), element)
+	}
+	return elements, nil
+}
+
+// decode takes what the target must be, for the error.
+func (m member) decode(target any, want string) error {
+	err := json.Unmarshal(m.json(), target)
+	if _, mismatch := errors.AsType[*json.UnmarshalTypeError](err); mismatch {
+		return m.fault("it must be %s", want)
+	}
+	if err != nil {
+		return m.fault("%v", err)
+	}
+	return nil
+}
+
+// bare is a literal's text, without the quotes that people put around numbers and booleans too.
+func (m member) bare() string {
+	literal, _ := m.value.Value.(hujson.Literal)
+	return strings.TrimSpace(literal.String())
+}
+
+func (m member) source() string {
+	line := 1 + strings.Count(m.file.text[:min(m.value.StartOffset, len(m.file.text))], "\n")
+	return m.file.path + ":" + strconv.Itoa(line)
+}
+
+func (m member) fault(format string, args ...any) error {
+	return Fault{fmt.Errorf("%s: %s: %s", m.source(), Dotted(m.keys), fmt.Sprintf(format, args...))}
+}
+
+func (m member) warn(format string, args ...any) {
+	const most = 20 // a project's file could otherwise flood the terminal
+	switch warnings := &m.reader.Warnings; {
+	case len(*warnings) < most:
+		*warnings = append(*warnings, m.fault(format, args...).Error())
+	case len(*warnings) == most:
+		*warnings = append(*warnings, m.fault("ignored, and further warnings are left out").Error())
+	}
+}
+
+// report notes a value that took effect. A list adds to those before it, and anything else replaces them.
+func (m member) report(value json.RawMessage) {
+	keys := m.keys
+	if m.replacement != "" {
+		keys = []string{m.replacement}
+	}
+	if value[0] != '[' {
+		m.reader.forget(keys...)
+	}
+	if m.secret {
+		value = encode(hidden)
+	}
+	m.reader.entries = append(m.reader.entries, Entry{Key: Dotted(keys), Value: value, Layer: m.file.layer, Source: m.source(), keys: keys})
+}
+
+// encode writes a value that was read as JSON, as the user could have written it.
+func encode(value any) json.RawMessage {
+	if named, ok := value.(fmt.Stringer); ok {
+		value = named.String()
+	}
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value) // what came from JSON goes back to it
+	return json.RawMessage(strings.TrimSpace(text.String()))
+}
+
+// merge lays one JSON value over another: objects merge, arrays concatenate, and otherwise the later wins.
+func merge(earlier, later json.RawMessage) json.RawMessage {
+	var object, laterObject map[string]json.RawMessage
+	var array, laterArray []json.RawMessage
+	switch {
+	case json.Unmarshal(earlier, &object) == nil && object != nil && json.Unmarshal(later, &laterObject) == nil:
+		for key, value := range laterObject {
+			object[key] = merge(object[key], value)
+		}
+		return encode(object)
+	case json.Unmarshal(earlier, &array) == nil && array != nil && json.Unmarshal(later, &laterArray) == nil:
+		return encode(append(array, laterArray...))
+	}
+	return later
+}

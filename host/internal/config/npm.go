@@ -1,0 +1,204 @@
+package config
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/causyne/causyne/host/internal/mode"
+)
+
+// npmKeys are those of the npm package @causyne/agent, which kept its settings in the same file.
+func (r *reader) npmKeys() []key {
+	autonomy := derive(oneOf("an autonomy mode", "A", "B", "C"), func(_ member, letter string) (mode.Mode, error) {
+		return mode.Ask + mode.Mode(letter[0]-'A'), nil
+	})
+	keep := func(target *member) shape {
+		return shape{schema: text().schema, read: func(m member) error {
+			value, err := text().parse(m)
+			if value != "" {
+				*target = m
+			}
+			return err
+		}}
+	}
+	return []key{
+		{name: "autonomyMode", old: true, replacement: "mode", project: true, shape: ceiling(&r.Mode, autonomy)},
+		{name: "maxStepsPerTask", old: true, replacement: "maxSteps", project: true, shape: ceiling(&r.MaxSteps, whole(1))},
+		{name: "provider", old: true, replacement: "providers", shape: keep(&r.npm.provider)},
+		{name: "baseUrl", old: true, replacement: "providers", shape: keep(&r.npm.baseURL)},
+		{name: "apiKey", old: true, replacement: "providers", shape: keep(&r.npm.apiKey)},
+		// What the user consented to there ran without a jail, and says nothing of what runs here.
+		{name: "mcpConsent", old: true, shape: unread()},
+		{name: "capabilityConsent", old: true, shape: unread()},
+	}
+}
+
+// npmEndpoint is the npm package's one endpoint. A member that is absent or empty is zero.
+type npmEndpoint struct{ provider, baseURL, apiKey member }
+
+// unnamedEndpoint is the name of that endpoint if it has an address and no provider.
+const unnamedEndpoint = "default"
+
+// adoptNPMEndpoint runs when the whole file has been read, and fills in what "providers" left open.
+func (r *reader) adoptNPMEndpoint(whole member) error {
+	provider, baseURL, apiKey := r.npm.provider, r.npm.baseURL, r.npm.apiKey
+	name := npmEndpointName(provider.bare(), baseURL.bare())
+	if name == "" {
+		if apiKey.file != nil {
+			apiKey.warn("ignored: no provider says whose key it is; run `causyne login`")
+		}
+		return nil
+	}
+	if err := checkEndpointName(provider, name); err != nil {
+		return err
+	}
+	report := func(m member, field string, value any) {
+		m.keys, m.replacement = []string{"providers", name, field}, ""
+		m.report(encode(value))
+	}
+	e := r.Endpoints[name]
+	var base URL
+	if baseURL.file != nil {
+		var err error
+		if base, err = address().parse(baseURL); err != nil {
+			return err
+		}
+		if e.URL.URL == nil {
+			e.URL = base
+			report(baseURL, "url", base)
+			if e.Provider == "" && e.Preset == "" {
+				e.Provider = protocolAt(baseURL.bare(), name)
+				report(baseURL, "provider", e.Provider)
+			}
+		}
+	}
+	switch {
+	case apiKey.file == nil:
+	case strings.HasPrefix(apiKey.bare(), "ENC:"):
+		apiKey.warn("ignored: only the npm package can decrypt it; run `causyne login %s`, then `causyne config unset apiKey`", name)
+	case e.URL.origin() != base.origin() || e.Preset != "" && e.Preset != name && base.URL == nil:
+		apiKey.warn("ignored: it was given for another address than providers.%s has; run `causyne login %[1]s`", name)
+	default:
+		e.APIKey = apiKey.bare()
+		report(apiKey, "apiKey", hidden)
+	}
+	r.Endpoints[name] = e
+	if m, given := whole.member("model"); given && !m.isNull() {
+		r.Model = (&Document{text: whole.file.text}).model()
+		r.UserModel = r.Model
+		m.report(encode(r.Model))
+	}
+	return nil
+}
+
+func npmEndpointName(provider, baseURL string) string {
+	if baseURL != "" {
+		provider = cmp.Or(provider, unnamedEndpoint)
+	}
+	return strings.ToLower(provider)
+}
+
+// protocolAt tells the protocol from a whole URL, or failing that from the vendor.
+func protocolAt(url, vendor string) string {
+	path, _, _ := strings.Cut(url, "?")
+	for _, call := range callPaths {
+		if strings.HasSuffix(strings.TrimRight(path, "/"), call.path) {
+			return call.protocol
+		}
+	}
+	if vendor == "anthropic" || vendor == "gemini" && !strings.Contains(path, "/openai") {
+		return vendor
+	}
+	return "openai"
+}
+
+func (d *Document) string(name string) string {
+	var value string
+	if text, ok := d.Get([]string{name}); ok {
+		_ = json.Unmarshal(text, &value) // reading the file reports another type
+	}
+	return strings.TrimSpace(value)
+}
+
+// model is the file's model as ENDPOINT/MODEL. Beside the npm package's endpoint, "a/b" could
+// be that, or the id of a model at a router. It is the former only if "a" is under "providers".
+func (d *Document) model() string {
+	model, npm := d.string("model"), npmEndpointName(d.string("provider"), d.string("baseUrl"))
+	endpoint, _, slash := strings.Cut(model, "/")
+	if _, listed := d.Get([]string{"providers", endpoint}); model == "" || npm == "" || slash && listed {
+		return model
+	}
+	return npm + "/" + model
+}
+
+// keepModel completes a change, so that [Document.model] is the model that
+// was set or, if none was, the one from before. Neither goes to another vendor.
+func (d *Document) keepModel(before *Document) error {
+	model := d.string("model")
+	endpoint, _, slash := strings.Cut(model, "/")
+	switch set := d.modelSet || model != before.string("model"); {
+	case set && slash && d.model() != model:
+		return d.Set([]string{"providers", endpoint}, json.RawMessage("{}"))
+	case !set && d.model() == model && before.model() != model:
+		return d.Set([]string{"model"}, encode(before.model()))
+	}
+	return nil
+}
+
+// oldTool is a tool of the npm package, and the one that does its work now.
+type oldTool struct {
+	name, now string
+	// narrower is true if it could do less than that one.
+	narrower bool
+}
+
+var oldTools = [...]oldTool{
+	{name: "sysRun", now: "shell"},
+	{name: "sysRunBg", now: "shell"},
+	{name: "terminal_persistent_shell", now: "shell"},
+	{name: "gitOp", now: "shell", narrower: true},
+	{name: "MultiEdit", now: "fs_edit"},
+	{name: "code_search_ripgrep", now: "fs_search"},
+	{name: "codebase_search", now: "fs_search"},
+	{name: "TodoWrite", now: "todo_write"},
+	{name: "fs_read_skill", now: "skill"},
+	{name: "memory_write", now: "memory", narrower: true},
+	{name: "agent_subagent_orchestrate", now: "delegate"},
+}
+
+// guardedTools reads a deny rule or a hook. What covered an old tool covers its successor.
+func guardedTools(m member, texts []string) (Patterns, error) {
+	given, err := patterns(m, texts)
+	tools := withoutOldTools(given)
+	for _, old := range oldTools {
+		if given.Match(old.name) && !tools.Match(old.now) {
+			tools = append(tools, old.now)
+		}
+	}
+	return tools, err
+}
+
+// grantedTools reads an allow list. An old name allows its successor only if that can do no more.
+// A pattern is taken as it stands, since one that was written for today's names must not gain others.
+func grantedTools(m member, texts []string) (Patterns, error) {
+	given, err := patterns(m, texts)
+	tools := withoutOldTools(given)
+	for _, old := range oldTools {
+		switch {
+		case !slices.Contains(given, old.name) || tools.Match(old.now):
+		case old.narrower:
+			m.warn("%q allows nothing: its successor %q can do more, so list that if you want it", old.name, old.now)
+		default:
+			tools = append(tools, old.now)
+		}
+	}
+	return tools, err
+}
+
+func withoutOldTools(tools Patterns) Patterns {
+	return slices.DeleteFunc(slices.Clone(tools), func(name string) bool {
+		return slices.ContainsFunc(oldTools[:], func(old oldTool) bool { return old.name == name })
+	})
+}

@@ -1,0 +1,213 @@
+package config
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
+)
+
+// key is a row of the table of settings.
+type key struct {
+	name, about string
+	shape
+	// project is true if a project may set it. Its shape then refuses what would loosen.
+	project bool
+	// old marks a key of the npm package. It yields to the key that replaces it, if there is one.
+	old         bool
+	replacement string
+	// secret keeps its value out of reports.
+	secret bool
+}
+
+// shape is a kind of value, bound to the field of the settings that it fills.
+type shape struct {
+	read func(member) error
+	// schema describes all but the keys and the entries.
+	schema *jsonschema.Schema
+	// keys are those of an object, where they are fixed.
+	keys []key
+	// entry is the shape of each value of an object whose keys the user names, or of a list.
+	entry *shape
+	// dottedNames is true if those names commonly hold dots.
+	dottedNames bool
+}
+
+// object has fixed keys. Any other gives a warning.
+func object(keys ...key) shape {
+	s := shape{schema: &jsonschema.Schema{Type: "object"}, keys: keys}
+	s.read = func(m member) error {
+		members, err := m.members()
+		if err != nil {
+			return err
+		}
+		for _, old := range []bool{true, false} { // in this order, so that a new key wins
+			for _, inner := range members {
+				k, known := s.key(inner.name())
+				inner.replacement, inner.secret = k.replacement, m.secret || k.secret
+				switch {
+				case k.old != old:
+				case !known:
+					inner.warn("ignored: %s", s.unknown(inner.name()))
+				case inner.inProject() && !k.project:
+					inner.warn("ignored: %s", projectRule)
+				default:
+					if err := k.read(inner); err != nil {
+						return err
+					}
+				}
+			}
+		}
+		return nil
+	}
+	return s
+}
+
+const projectRule = "a project's settings can only pick a model, and tighten limits and deny lists"
+
+func (s shape) key(name string) (key, bool) {
+	i := slices.IndexFunc(s.keys, func(k key) bool { return k.name == name })
+	if i < 0 {
+		return key{}, false
+	}
+	return s.keys[i], true
+}
+
+// named is an object whose keys the user names. A value that a lower layer gave is the start of the next.
+func named[T any](target *map[string]T, initial T, bind func(*T) shape) shape {
+	sample := initial
+	return shape{schema: &jsonschema.Schema{Type: "object"}, entry: new(bind(&sample)), read: func(m member) error {
+		members, err := m.members()
+		for _, inner := range members {
+			value, present := (*target)[inner.name()]
+			if !present {
+				value = initial
+			}
+			if err := bind(&value).read(inner); err != nil {
+				return err
+			}
+			if *target == nil {
+				*target = map[string]T{}
+			}
+			(*target)[inner.name()] = value
+		}
+		return err
+	}}
+}
+
+// then adds a step that follows the reading of a value.
+func (s shape) then(step func(member) error) shape {
+	read := s.read
+	s.read = func(m member) error {
+		if err := read(m); err != nil {
+			return err
+		}
+		return step(m)
+	}
+	return s
+}
+
+// scalar is a single value, which a later layer replaces.
+func scalar[T comparable](target *T, kind kind[T]) shape {
+	return limit(target, kind, func(T, T) bool { return false })
+}
+
+// limit is a scalar that a project may not loosen.
+func limit[T comparable](target *T, kind kind[T], looser func(value, current T) bool) shape {
+	if *target != *new(T) {
+		kind.schema.Default = encode(*target)
+	}
+	return shape{schema: kind.schema, read: func(m member) error {
+		value, err := kind.parse(m)
+		switch {
+		case errors.Is(err, errIgnored):
+		case err != nil:
+			return err
+		case m.inProject() && looser(value, *target):
+			m.warn("ignored: a project's settings cannot loosen it")
+		default:
+			*target = value
+			m.report(encode(value))
+		}
+		return nil
+	}}
+}
+
+// errIgnored is what a kind returns for a value that is to count as absent.
+var errIgnored = errors.New("ignored")
+
+// ceiling is a limit of which less is safer, and which has a default.
+func ceiling[T cmp.Ordered](target *T, kind kind[T]) shape {
+	return limit(target, kind, func(value, current T) bool { return value > current })
+}
+
+// allowance is a ceiling that zero lifts.
+func allowance[T int64 | float64](target *T, kind kind[T]) shape {
+	return limit(target, kind, func(value, current T) bool { return current != 0 && (value == 0 || value > current) })
+}
+
+// permission is a limit that a project can only take away.
+func permission(target *bool) shape {
+	return limit(target, boolean(), func(value, current bool) bool { return value && !current })
+}
+
+// list is one of strings, to which each layer adds. parse makes the items of the layer's strings.
+func list[S ~[]T, T any](target *S, parse func(member, []string) (S, error)) shape {
+	schema := &jsonschema.Schema{Type: "array", Items: &jsonschema.Schema{Type: "string"}, Default: json.RawMessage("[]")}
+	return shape{schema: schema, read: func(m member) error {
+		var texts []string
+		if err := m.decode(&texts, `a list of strings, as in ["a", "b"]`); err != nil {
+			return err
+		}
+		items, err := parse(m, texts)
+		if err != nil {
+			return err
+		}
+		*target = append(*target, items...)
+		shown := make([]json.RawMessage, len(items))
+		for i, item := range items {
+			shown[i] = encode(item)
+		}
+		m.report(encode(shown))
+		return nil
+	}}
+}
+
+// opaque is a value that only a plugin understands.
+func opaque(target *json.RawMessage) shape {
+	return shape{schema: &jsonschema.Schema{}, read: func(m member) error {
+		*target = merge(*target, m.json())
+		reportOpaque(m)
+		return nil
+	}}
+}
+
+// reportOpaque goes by names to tell what may be a credential.
+func reportOpaque(m member) {
+	looksSecret := func(text string) bool {
+		return slices.ContainsFunc([]string{"key", "token", "secret", "passw", "auth", "header", "credential", "cookie"},
+			func(word string) bool { return strings.Contains(strings.ToLower(text), word) })
+	}
+	m.secret = m.secret || looksSecret(m.name())
+	if members, err := m.members(); err == nil {
+		for _, inner := range members {
+			reportOpaque(inner)
+		}
+		return
+	}
+	switch m.value.Value.Kind() {
+	case '[':
+		m.secret = m.secret || looksSecret(string(m.json()))
+	case '0', 't', 'f':
+		m.secret = false // as in maxTokens
+	}
+	m.report(m.json())
+}
+
+// unread is a value that has no effect.
+func unread() shape {
+	return shape{schema: &jsonschema.Schema{}, read: func(member) error { return nil }}
+}
