@@ -1,0 +1,59 @@
+// Package gemini speaks generateContent, the protocol of Google's Gemini API.
+// Retries and timeouts are the host's.
+package gemini
+
+import (
+	"context"
+	"net/url"
+	"strings"
+
+	"github.com/causyne/causyne/sdk"
+	"github.com/causyne/causyne/sdk/providerkit"
+)
+
+// Plugin returns the gemini plugin.
+func Plugin() sdk.Plugin {
+	return sdk.Plugin{
+		Name:        "gemini",
+		Version:     "1.0.0",
+		Description: "Speaks generateContent, to Google's Gemini API",
+		Providers: []sdk.Protocol{{
+			Info: sdk.ProviderInfo{
+				Name: "gemini",
+				Auth: sdk.Auth{Header: "x-goog-api-key"},
+				Presets: []sdk.Preset{{
+					Name:         "gemini",
+					Title:        "Google Gemini",
+					URL:          "https://generativelanguage.googleapis.com/v1beta",
+					KeyVariables: []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"},
+					KeyPage:      "https://aistudio.google.com/apikey",
+					Catalogue:    "gemini",
+				}},
+			},
+			Provider: new(provider),
+		}},
+	}
+}
+
+type provider struct {
+	images providerkit.ImageScreen
+}
+
+func (p *provider) Generate(ctx context.Context, request sdk.Request, show func(sdk.Delta)) (sdk.Reply, error) {
+	return p.images.Generate(ctx, request, show, generate)
+}
+
+func generate(ctx context.Context, request sdk.Request, show func(sdk.Delta)) (sdk.Reply, error) {
+	body, err := encodeRequest(request)
+	if err != nil {
+		return sdk.Reply{}, err
+	}
+	model := url.PathEscape(strings.TrimPrefix(request.Model, modelPrefix))
+	address := request.Endpoint.URL + "/models/" + model + ":streamGenerateContent?alt=sse"
+	response, err := providerkit.Post(ctx, request.Endpoint.Client, address, nil, body)
+	if err != nil {
+		return sdk.Reply{}, err
+	}
+	defer response.Close()
+	return readReply(response, show)
+}
