@@ -17,8 +17,8 @@ const module = "github.com/causyne/causyne/"
 // layers are the host's packages. Each imports only those of lower layers.
 var layers = [][]string{
 	{"conversation", "egress", "jail", "jsonl", "manifest", "mode", "scratch", "shellrisk", "textfile"},
-	{"access", "approval", "audit", "config", "event", "prompt", "session"},
-	{"catalog", "denial", "launcher"},
+	{"access", "approval", "audit", "auth", "budget", "config", "event", "prompt", "session"},
+	{"catalog", "denial", "endpoint", "launcher"},
 	{"gate", "model"},
 	{"agent"},
 	{"engine", "headless"},
@@ -50,7 +50,8 @@ func mayImport(from, imported string) bool {
 		return to == "sdk" || under(top, to)
 	case strings.HasSuffix(top, "-plugins"):
 		plugin, _, _ := strings.Cut(rest, "/")
-		return to == "sdk" || under(top+"/"+plugin, to)
+		// A package such as openaitest imitates a vendor for the conformance suite.
+		return to == "sdk" || to == "sdk/providerkit" || under(top+"/"+plugin, to) || to == "sdk/plugintest" && strings.HasSuffix(from, "test")
 	}
 	return false
 }
@@ -90,6 +91,7 @@ func TestTheImportRulesRejectEachWrongDirection(t *testing.T) {
 		{"builtin-plugins/files", module + "host"},
 		{"builtin-plugins/files", module + "builtin-plugins/shell"},
 		{"providers-plugins/openai", module + "sdk/pluginv1"},
+		{"providers-plugins/openai", module + "sdk/plugintest"},
 		{"host", module + "builtin-plugins/files"},
 		{"host/internal/gate", module + "providers-plugins/openai"},
 		{"host/internal/gate", module + "host/internal/agent"},

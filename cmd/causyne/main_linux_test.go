@@ -26,7 +26,7 @@ var binary string
 func TestMain(m *testing.M) {
 	if filepath.Base(os.Args[0]) == "causyne" || len(os.Args) > 1 && strings.HasPrefix(os.Args[1], "__") {
 		actAsHelper()
-		os.Exit(host.Main(testBundle()))
+		os.Exit(host.Main(withTestPresets(testBundle())))
 	}
 	dir := must(os.MkdirTemp("", "causyne-test"))
 	defer func() { check(os.RemoveAll(dir)) }()

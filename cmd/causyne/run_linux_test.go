@@ -77,7 +77,7 @@ func TestJSONEvents(t *testing.T) {
 
 func TestWithNoModelItSaysHowToSetOneUp(t *testing.T) {
 	w := newWorld(t)
-	has(t, w.causyne("run", "task").exits(2).stderr, "no model is set up", w.causyneHome+"/config.json", "causyne demo")
+	has(t, w.causyne("run", "task").exits(2).stderr, "no model is set up", w.causyneHome+"/config.json", "causyne login", "causyne demo")
 }
 
 func TestBadFlagsAndSettingsExit2(t *testing.T) {

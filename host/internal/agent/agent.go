@@ -4,8 +4,10 @@ package agent
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
+	"github.com/causyne/causyne/host/internal/budget"
 	"github.com/causyne/causyne/host/internal/conversation"
 	"github.com/causyne/causyne/host/internal/event"
 	"github.com/causyne/causyne/host/internal/model"
@@ -55,9 +57,11 @@ func (a *Agent) Run(ctx context.Context, task string) event.Done {
 	if err == nil {
 		err = a.Journal.Sync()
 	}
-	switch {
+	switch _, overBudget := errors.AsType[budget.ExceededError](err); {
 	case err == nil:
 		return done
+	case overBudget:
+		return event.Done{Status: event.Limited, Text: err.Error()}
 	case ctx.Err() != nil:
 		return interrupted
 	}

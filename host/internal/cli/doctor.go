@@ -1,21 +1,15 @@
 package cli
 
 import (
-	"encoding/json"
-	"errors"
+	"context"
 	"fmt"
 	"io"
-	"maps"
-	"os"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
-	"github.com/causyne/causyne/host/internal/config"
 	"github.com/causyne/causyne/host/internal/engine"
-	"github.com/causyne/causyne/host/internal/headless"
 	"github.com/causyne/causyne/host/internal/jail"
 	"github.com/causyne/causyne/host/internal/manifest"
 	"github.com/causyne/causyne/sdk"
@@ -23,14 +17,16 @@ import (
 
 // diagnosis is the output of `causyne doctor --json`, so it only grows.
 type diagnosis struct {
-	Version   string           `json:"version"`
-	Home      string           `json:"home"`
-	Workspace string           `json:"workspace"`
-	Mode      string           `json:"mode"`
-	Model     string           `json:"model"`
-	Jail      jailReport       `json:"jail"`
-	Endpoints []endpointReport `json:"endpoints"`
-	Plugins   []pluginReport   `json:"plugins"`
+	Version   string `json:"version"`
+	Home      string `json:"home"`
+	Workspace string `json:"workspace"`
+	Mode      string `json:"mode"`
+	Model     string `json:"model"`
+	// UtilityModel is the one for summaries.
+	UtilityModel string           `json:"utilityModel"`
+	Jail         jailReport       `json:"jail"`
+	Endpoints    []endpointReport `json:"endpoints"`
+	Plugins      []pluginReport   `json:"plugins"`
 	// Problems say what to fix.
 	Problems []string `json:"problems"`
 }
@@ -47,6 +43,9 @@ type endpointReport struct {
 	Origin    string `json:"origin,omitempty"`
 	APIKeyEnv string `json:"apiKeyEnv,omitempty"`
 	KeySet    bool   `json:"keySet"`
+	// KeySource says where the key is from.
+	KeySource string `json:"keySource,omitempty"`
+	Detected  bool   `json:"detected"`
 }
 
 type pluginReport struct {
@@ -62,38 +61,20 @@ func (a *app) doctorCommand() *cobra.Command {
 		Use:   "doctor",
 		Short: "Show the jail and its limits, the endpoints, the plugins, and what to fix",
 		Args:  cobra.NoArgs,
-		Run:   func(*cobra.Command, []string) { a.fail(a.doctor(asJSON)) },
+		Run: func(command *cobra.Command, _ []string) {
+			a.fail(a.withSite(func(site *engine.Site) error {
+				d := diagnose(command.Context(), site)
+				return show(asJSON, d, d.print)
+			}))
+		},
 	}
 	command.Flags().BoolVar(&asJSON, "json", false, "print one JSON object")
 	return command
 }
 
-func (a *app) doctor(asJSON bool) error {
-	places, settings, err := new(jailFlags).load(a.dir)
-	if err != nil {
-		return err
-	}
-	site, err := engine.Open(places, settings, a.manifests)
-	if err != nil {
-		return err
-	}
-	d := diagnose(site)
-	if asJSON {
-		encoder := json.NewEncoder(os.Stdout)
-		encoder.SetIndent("", "  ")
-		encoder.SetEscapeHTML(false)
-		err = encoder.Encode(d)
-	} else {
-		var text strings.Builder
-		d.print(&text)
-		_, err = fmt.Print(headless.Printable(text.String()))
-	}
-	return errors.Join(err, site.Close())
-}
-
-func diagnose(site *engine.Site) diagnosis {
+func diagnose(ctx context.Context, site *engine.Site) diagnosis {
 	d := diagnosis{
-		Version: version(), Home: site.Home, Workspace: site.Workspace, Mode: site.Settings.Mode.String(), Model: site.Settings.Model,
+		Version: version(), Home: site.Home, Workspace: site.Workspace, Mode: site.Settings.Mode.String(),
 		Jail:      jailReport{site.Jail.Backend, append([]string{}, site.Jail.Limits()...), append([]jail.Rejection{}, site.Jail.Rejected...)},
 		Endpoints: []endpointReport{},
 		Problems:  append([]string{}, site.Warnings...),
@@ -101,33 +82,45 @@ func diagnose(site *engine.Site) diagnosis {
 	if fix := site.Jail.Fix(); fix != "" {
 		d.Problems = append(d.Problems, fix)
 	}
-	if _, err := site.Route(); errors.Is(err, config.ErrNoModel) {
-		d.Problems = append(d.Problems, fmt.Sprintf("%v. %s", err, setupHelp(site.Places)))
-	} else if err != nil {
-		d.Problems = append(d.Problems, err.Error())
-	}
-	for _, name := range slices.Sorted(maps.Keys(site.Settings.Endpoints)) {
-		endpoint := site.Settings.Endpoints[name]
-		report := endpointReport{Name: name, Provider: endpoint.Provider, APIKeyEnv: endpoint.APIKeyEnv, KeySet: os.Getenv(endpoint.APIKeyEnv) != ""}
-		if endpoint.URL.URL != nil {
-			report.Origin = endpoint.URL.Scheme + "://" + endpoint.URL.Host
-		}
-		if report.APIKeyEnv != "" && !report.KeySet {
-			d.Problems = append(d.Problems, fmt.Sprintf("set $%s, the key of the endpoint %s", report.APIKeyEnv, name))
-		}
-		d.Endpoints = append(d.Endpoints, report)
-	}
+	d.checkModels(ctx, site)
 	for _, plugin := range site.Plugins {
 		d.Plugins = append(d.Plugins, pluginReport{plugin.Name, plugin.Version, plugin.Digest, append([]sdk.Capability{}, plugin.All()...)})
 	}
 	return d
 }
 
-func (d diagnosis) print(out io.Writer) {
-	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+// checkModels names the models in use, and the endpoints that are named or have a key.
+func (d *diagnosis) checkModels(ctx context.Context, site *engine.Site) {
+	endpoints, faults := site.Directory().Keyed(ctx)
+	if main, err := site.Model(ctx); err != nil {
+		faults = append(faults, withSetupHelp(err, site.Places))
+	} else if utility, err := site.Utility(ctx, main); err != nil {
+		d.Model, faults = main.String(), append(faults, fmt.Errorf("utilityModel: %w", err))
+	} else {
+		d.Model, d.UtilityModel = main.String(), utility.String()
+	}
+	for _, e := range endpoints {
+		_, source, err := site.Credential(e)
+		if err != nil {
+			faults = append(faults, err)
+		} else if variables := e.KeyVariables(); source == "" && len(variables) > 0 && !e.Local {
+			faults = append(faults, fmt.Errorf("the endpoint %s has no key; set $%s, or run `causyne login %[1]s`", e.Name, variables[0]))
+		}
+		d.Endpoints = append(d.Endpoints, endpointReport{
+			Name: e.Name, Provider: e.Provider, Origin: e.Origin(), APIKeyEnv: e.APIKeyEnv, KeySet: source != "", KeySource: source, Detected: e.Detected != "",
+		})
+	}
+	for _, fault := range faults {
+		if !slices.Contains(d.Problems, fault.Error()) {
+			d.Problems = append(d.Problems, fault.Error())
+		}
+	}
+}
+
+func (d diagnosis) print(w io.Writer) {
 	fmt.Fprintf(w, "causyne\t%s\nhome\t%s\nworkspace\t%s\nmode\t%s\n", d.Version, d.Home, d.Workspace, d.Mode)
 	if d.Model != "" {
-		fmt.Fprintf(w, "model\t%s\n", d.Model)
+		fmt.Fprintf(w, "model\t%s\nutility model\t%s\n", d.Model, d.UtilityModel)
 	}
 	fmt.Fprintf(w, "\nJail: %s\n", d.Jail.Backend)
 	for _, limit := range d.Jail.Limits {
@@ -140,7 +133,7 @@ func (d diagnosis) print(out io.Writer) {
 		fmt.Fprintln(w, "\nEndpoints")
 	}
 	for _, endpoint := range d.Endpoints {
-		fmt.Fprintf(w, "  %s\t%s\t%s\n", endpoint.Name, endpoint.Provider, endpoint.Origin)
+		fmt.Fprintf(w, "  %s\t%s\t%s\t%s\n", endpoint.Name, endpoint.Provider, endpoint.Origin, endpoint.KeySource)
 	}
 	fmt.Fprintln(w, "\nPlugins")
 	for _, plugin := range d.Plugins {
@@ -154,5 +147,4 @@ func (d diagnosis) print(out io.Writer) {
 	for _, problem := range d.Problems {
 		fmt.Fprintf(w, "  - %s\n", strings.ReplaceAll(problem, "\n", "\n    "))
 	}
-	_ = w.Flush() // to memory
 }

@@ -1,30 +1,51 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"os/signal"
-	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/causyne/causyne/host/internal/config"
 	"github.com/causyne/causyne/host/internal/engine"
 	"github.com/causyne/causyne/host/internal/event"
 	"github.com/causyne/causyne/host/internal/headless"
+	"github.com/causyne/causyne/sdk"
 )
 
 type runFlags struct {
 	jailFlags
-	session  engine.SessionOptions
-	model    string
-	maxSteps int
-	json     bool
+	session       engine.SessionOptions
+	model, effort string
+	maxSteps      int
+	maxTokens     int64
+	maxCost       float64
+	json          bool
+}
+
+func (f runFlags) check(given func(flag string) bool) error {
+	efforts := []sdk.Effort{sdk.EffortNone, sdk.EffortMinimal, sdk.EffortLow, sdk.EffortMedium, sdk.EffortHigh, sdk.EffortXHigh, sdk.EffortMax}
+	switch {
+	case given("max-steps") && f.maxSteps < 1:
+		return errors.New("--max-steps must be at least 1")
+	case given("max-tokens") && f.maxTokens < 1:
+		return errors.New("--max-tokens must be at least 1")
+	case given("max-cost") && (f.maxCost <= 0 || math.IsNaN(f.maxCost)):
+		return errors.New("--max-cost must be more than 0")
+	case given("effort") && !slices.Contains(efforts, sdk.Effort(f.effort)):
+		return fmt.Errorf("--effort must be one of %q", efforts)
+	case given("resume") && f.session.Resume == "":
+		return errors.New("--resume needs a session's id")
+	}
+	return nil
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -40,11 +61,8 @@ Exit status: 0 finished, 1 failed, 2 bad flags or settings, 3 stopped by a limit
   causyne run --allow-net registry.npmjs.org "add vitest and a first test"
   causyne run --continue "now update the README"`,
 		RunE: func(command *cobra.Command, words []string) error {
-			switch {
-			case command.Flags().Changed("max-steps") && f.maxSteps < 1:
-				return errors.New("--max-steps must be at least 1")
-			case command.Flags().Changed("resume") && f.session.Resume == "":
-				return errors.New("--resume needs a session's id")
+			if err := f.check(command.Flags().Changed); err != nil {
+				return err
 			}
 			a.present(f.json, func(ctx context.Context, emit event.Sink) (event.Done, error) {
 				return a.run(ctx, f, strings.Join(words, " "), emit)
@@ -59,6 +77,9 @@ Exit status: 0 finished, 1 failed, 2 bad flags or settings, 3 stopped by a limit
 	flags.StringVar(&f.session.Resume, "resume", "", "go on with the session `ID`")
 	flags.StringArrayVar(&f.session.Allow, "allow", nil, "answer yes to the approvals of `TOOL`; widens no jail (repeats)")
 	flags.IntVar(&f.maxSteps, "max-steps", 0, "stop after `N` tool calls (default 300)")
+	flags.Int64Var(&f.maxTokens, "max-tokens", 0, "stop once the task has used `N` tokens")
+	flags.Float64Var(&f.maxCost, "max-cost", 0, "stop once the task has cost `USD` dollars")
+	flags.StringVar(&f.effort, "effort", "", "reason at `LEVEL`: none, minimal, low, medium, high, xhigh or max")
 	flags.BoolVar(&f.json, "json", false, "print events on stdout, one JSON object a line")
 	command.MarkFlagsMutuallyExclusive("continue", "resume")
 	return command
@@ -103,15 +124,10 @@ func (a *app) run(ctx context.Context, f runFlags, task string, emit event.Sink)
 	if err != nil {
 		return event.Done{}, err
 	}
-	if f.model != "" {
-		settings.Model = f.model
-	}
-	if f.maxSteps > 0 {
-		settings.MaxSteps = f.maxSteps
-	}
-	if _, err := settings.Choice(); errors.Is(err, config.ErrNoModel) {
-		return event.Done{}, engine.Usage(fmt.Errorf("%w.\n%s", err, setupHelp(places)))
-	}
+	settings.Model, settings.Effort = cmp.Or(f.model, settings.Model), cmp.Or(sdk.Effort(f.effort), settings.Effort)
+	settings.MaxSteps = cmp.Or(f.maxSteps, settings.MaxSteps)
+	settings.Budget.MaxTokensPerTask = cmp.Or(f.maxTokens, settings.Budget.MaxTokensPerTask)
+	settings.Budget.MaxCostUSD = cmp.Or(f.maxCost, settings.Budget.MaxCostUSD)
 	if task, err = withPipedInput(ctx, task, os.Stdin); err != nil {
 		return event.Done{}, engine.Usage(err)
 	}
@@ -124,20 +140,10 @@ func (a *app) run(ctx context.Context, f runFlags, task string, emit event.Sink)
 
 // takeTurn runs one turn of a session, and closes the site.
 func takeTurn(ctx context.Context, site *engine.Site, options engine.SessionOptions, task string, emit event.Sink) (event.Done, error) {
-	session, err := site.OpenSession(options, emit)
+	session, err := site.OpenSession(ctx, options, emit)
 	if err != nil {
-		return event.Done{}, errors.Join(err, site.Close())
+		return event.Done{}, errors.Join(withSetupHelp(err, site.Places), site.Close())
 	}
 	done := session.Run(ctx, task)
 	return done, errors.Join(session.Close(), site.Close())
-}
-
-func setupHelp(places config.Places) string {
-	return fmt.Sprintf(`Name any OpenAI-compatible server in %s:
-
-  { "model": "main/MODEL",
-    "providers": { "main": { "provider": "openai", "url": "https://api.openai.com/v1", "apiKeyEnv": "OPENAI_API_KEY" } } }
-
-For Ollama, the url is http://127.0.0.1:11434/v1, and no key is needed.
-To see Causyne work without a model, run: causyne demo`, filepath.Join(places.Home, config.FileName))
 }

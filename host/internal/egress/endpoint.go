@@ -1,6 +1,7 @@
 package egress
 
 import (
+	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -19,8 +20,8 @@ import (
 type Endpoint struct {
 	URL  *url.URL
 	Auth sdk.Auth
-	// Key is added to each request, and removed from each response. It may be empty.
-	Key string
+	// Key gives what is added to a request, and removed from its response. That may be empty.
+	Key func() string
 }
 
 // PluginURL is the endpoint's address as its plugin uses it.
@@ -42,10 +43,31 @@ func (n Network) endpointTransport() *http.Transport {
 	}
 }
 
+// Status makes a request of the host's own for a path below the endpoint, and returns how it was answered.
+func (e *Endpoint) Status(ctx context.Context, network Network, path string) (int, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, e.URL.JoinPath(path).String(), nil)
+	if err != nil {
+		return 0, err
+	}
+	e.authorize(request, e.Key())
+	transport := network.endpointTransport()
+	defer transport.CloseIdleConnections()
+	response, err := transport.RoundTrip(request) // a transport follows no redirect
+	if err != nil {
+		return 0, err
+	}
+	return response.StatusCode, response.Body.Close()
+}
+
+// handler takes the key anew for each request, since a token may have been refreshed.
 func (e *Endpoint) handler(transport http.RoundTripper) http.Handler {
-	s := screen{next: transport, key: spell(e.Key)}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { e.proxy(transport, e.Key()).ServeHTTP(w, r) })
+}
+
+func (e *Endpoint) proxy(transport http.RoundTripper, key string) http.Handler {
+	s := screen{next: transport, key: spell(key)}
 	return &httputil.ReverseProxy{
-		Rewrite:       e.rewrite,
+		Rewrite:       func(r *httputil.ProxyRequest) { e.rewrite(r.Out, key) },
 		Transport:     s,
 		FlushInterval: -1,
 		ErrorLog:      quiet(),
@@ -60,15 +82,18 @@ func (e *Endpoint) handler(transport http.RoundTripper) http.Handler {
 	}
 }
 
-func (e *Endpoint) rewrite(r *httputil.ProxyRequest) {
-	out := r.Out
+func (e *Endpoint) rewrite(out *http.Request, key string) {
 	out.URL.Scheme, out.URL.Host, out.Host = e.URL.Scheme, e.URL.Host, ""
 	out.URL.RawQuery = strings.Trim(e.URL.RawQuery+"&"+out.URL.RawQuery, "&")
 	// The response must arrive as text that the key can be found in.
 	for _, header := range []string{"Accept-Encoding", "Range", "Connection", "Upgrade"} {
 		out.Header.Del(header)
 	}
-	if e.Key != "" && e.Auth.Header != "" {
-		out.Header.Set(e.Auth.Header, e.Auth.Prefix+e.Key)
+	e.authorize(out, key)
+}
+
+func (e *Endpoint) authorize(request *http.Request, key string) {
+	if key != "" && e.Auth.Header != "" {
+		request.Header.Set(e.Auth.Header, e.Auth.Prefix+key)
 	}
 }

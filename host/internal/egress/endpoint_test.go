@@ -31,7 +31,7 @@ func provider(t *testing.T, handler http.HandlerFunc, changes ...func(*Endpoint,
 	w := &world{servers: map[string]*httptest.Server{"example.com:443": server, "other.example:443": server}}
 	network := w.network()
 	network.TLS = server.Client().Transport.(*http.Transport).TLSClientConfig
-	endpoint := &Endpoint{URL: must(url.Parse("https://example.com/v1?version=2")), Auth: sdk.Auth{Header: "Authorization", Prefix: "Bearer "}, Key: key}
+	endpoint := &Endpoint{URL: must(url.Parse("https://example.com/v1?version=2")), Auth: sdk.Auth{Header: "Authorization", Prefix: "Bearer "}, Key: func() string { return key }}
 	for _, change := range changes {
 		change(endpoint, &network)
 	}
@@ -142,7 +142,7 @@ func TestAKeySplitAtAnyByteIsRemoved(t *testing.T) {
 
 func TestAPlaceholderKeyIsLeftInTheModelsWords(t *testing.T) {
 	j, _ := provider(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "run ollama") },
-		func(e *Endpoint, _ *Network) { e.Key = "ollama" })
+		func(e *Endpoint, _ *Network) { e.Key = func() string { return "ollama" } })
 	j.send("GET "+api).want(t, http.StatusOK, "run ollama")
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/causyne/causyne/host/internal/agent"
 	"github.com/causyne/causyne/host/internal/approval"
 	"github.com/causyne/causyne/host/internal/audit"
+	"github.com/causyne/causyne/host/internal/budget"
 	"github.com/causyne/causyne/host/internal/catalog"
 	"github.com/causyne/causyne/host/internal/event"
 	"github.com/causyne/causyne/host/internal/gate"
@@ -36,19 +37,13 @@ type Session struct {
 	journal *session.Session
 }
 
-// Route finds the way to the chosen model.
-func (s *Site) Route() (model.Route, error) {
-	choice, err := s.Settings.Choice()
+// OpenSession emits the session's first event, and then any warnings.
+func (s *Site) OpenSession(ctx context.Context, options SessionOptions, emit event.Sink) (*Session, error) {
+	choice, err := s.Model(ctx)
 	if err != nil {
-		return model.Route{}, Usage(err)
+		return nil, err
 	}
-	route, err := model.NewRoute(choice, s.Plugins, os.Getenv(choice.APIKeyEnv))
-	return route, Usage(err)
-}
-
-// OpenSession emits the session's first event, and then any warnings. It launches nothing.
-func (s *Site) OpenSession(options SessionOptions, emit event.Sink) (*Session, error) {
-	route, err := s.Route()
+	credential, keySource, err := s.Credential(choice.Endpoint)
 	if err != nil {
 		return nil, err
 	}
@@ -72,24 +67,40 @@ func (s *Site) OpenSession(options SessionOptions, emit event.Sink) (*Session, e
 	})
 
 	emit(event.Session{
-		ID: journal.ID, Workspace: s.Workspace, Model: s.Settings.Model, Mode: s.Settings.Mode.String(),
-		Jail: string(s.Jail.Backend), Resumed: len(journal.Messages()) > 0, Scripted: route.Info.Scripted,
+		ID: journal.ID, Workspace: s.Workspace, Model: choice.String(), ContextWindow: choice.Facts.ContextWindow, Mode: s.Settings.Mode.String(),
+		Jail: string(s.Jail.Backend), Resumed: len(journal.Messages()) > 0, Scripted: choice.Info.Scripted,
 	})
-	for _, warning := range slices.Concat(s.Warnings, toolWarnings, promptWarnings, keyWarnings(route)) {
+	for _, warning := range slices.Concat(s.Warnings, toolWarnings, promptWarnings, modelNotes(choice, keySource)) {
 		emit(event.Notice{Text: warning})
 	}
-	retries := model.Retries{Attempts: s.Settings.MaxAttempts, Base: s.Settings.RetryBase, Max: s.Settings.RetryMax}
+	route := model.Route{Line: model.NewLine(choice.Endpoint, credential, keySource, g.Launcher), Model: choice.Model, Facts: choice.Facts}
 	return &Session{gate: g, journal: journal, agent: &agent.Agent{
-		Model:   &model.Client{Route: route, Launcher: g.Launcher, Retries: retries, Emit: emit},
+		Model:   s.client(route, journal.ID, emit),
 		Catalog: tools, Gate: g, Journal: journal, Emit: emit, System: system, MaxSteps: s.Settings.MaxSteps,
 	}}, nil
 }
 
-func keyWarnings(route model.Route) []string {
-	if route.APIKeyEnv == "" || os.Getenv(route.APIKeyEnv) != "" {
-		return nil
+func (s *Site) client(route model.Route, session string, emit event.Sink) *model.Client {
+	return &model.Client{
+		Route: route, Effort: s.Settings.Effort, CacheKey: session, Emit: emit,
+		Retries: model.Retries{Attempts: s.Settings.MaxAttempts, Base: s.Settings.RetryBase, Max: s.Settings.RetryMax},
+		Slots:   &model.Slots{Max: s.Settings.MaxActive},
+		Meter: &budget.Meter{
+			Ledger: budget.Ledger{Home: s.Home}, Limits: s.Settings.Budget, Session: session,
+			Warn: func(text string) { emit(event.Notice{Text: text}) },
+		},
 	}
-	return []string{fmt.Sprintf("$%s is not set, so requests to %s go without a key.", route.APIKeyEnv, route.EndpointName)}
+}
+
+func modelNotes(choice Choice, keySource string) []string {
+	var notes []string
+	if choice.Why != "" {
+		notes = append(notes, choice.Why+`. Choose another with --model, or "model" in the settings.`)
+	}
+	if keySource == "" && choice.APIKeyEnv != "" {
+		notes = append(notes, fmt.Sprintf("$%s is not set, so requests to %s go without a key.", choice.APIKeyEnv, choice.Name))
+	}
+	return notes
 }
 
 func (s *Site) openJournal(options SessionOptions) (journal *session.Session, err error) {

@@ -118,7 +118,7 @@ func (s *Site) accessConfig(space *scratch.Space) access.Config {
 		Workspace: s.Workspace, Home: s.Home, Scratch: space, Aliases: []string{s.WorkspaceName},
 		AllowRead: s.Settings.AllowRead, AllowWrite: s.Settings.AllowWrite, DenyRead: s.Settings.DenyRead,
 		Environment: access.Environment{
-			Variables: os.Environ(), Keys: s.Settings.KeyVariables(),
+			Variables: os.Environ(), Keys: s.Directory().KeyVariables(),
 			Allow: s.Settings.EnvAllow.Match, Refuse: s.Settings.EnvRefuse.Match,
 		},
 	}

@@ -25,6 +25,8 @@ type Session struct {
 	Mode      string `json:"mode"`
 	Jail      string `json:"jail"`
 	Resumed   bool   `json:"resumed,omitempty"`
+	// ContextWindow is in tokens, and 0 if unknown.
+	ContextWindow int64 `json:"contextWindow,omitempty"`
 	// Scripted is set when the model is a script.
 	Scripted bool `json:"scripted,omitempty"`
 }
@@ -67,6 +69,8 @@ type ToolResult struct {
 // Usage counts the tokens of one request.
 type Usage struct {
 	conversation.Usage
+	// CostUSD is nil if the model's price is unknown.
+	CostUSD *float64 `json:"costUsd,omitempty"`
 }
 
 // Notice is something that the user should know, which is not from the model.

@@ -1,6 +1,7 @@
 package headless
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strconv"
@@ -28,6 +29,8 @@ type plain struct {
 	mu sync.Mutex
 	// said is the reply so far. It is progress if a call follows, and otherwise the answer.
 	said strings.Builder
+	// cost is that of the requests whose price is known.
+	cost float64
 }
 
 func (p *plain) print(e event.Event) {
@@ -53,6 +56,8 @@ func (p *plain) print(e event.Event) {
 		p.progress("  %s", oneLine(e.Text))
 	case event.ToolResult:
 		p.result(e)
+	case event.Usage:
+		p.cost += *cmp.Or(e.CostUSD, new(0.0))
 	case event.Notice:
 		if e.Retry {
 			p.said.Reset()
@@ -80,6 +85,9 @@ func (p *plain) result(e event.ToolResult) {
 }
 
 func (p *plain) done(e event.Done) {
+	if p.cost > 0 {
+		defer p.progress("causyne: this task cost $%.4f", p.cost)
+	}
 	switch {
 	case e.Status != event.Finished:
 		p.flush()

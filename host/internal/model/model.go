@@ -7,11 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"sync/atomic"
 	"time"
 
+	"github.com/causyne/causyne/host/internal/budget"
 	"github.com/causyne/causyne/host/internal/conversation"
 	"github.com/causyne/causyne/host/internal/event"
-	"github.com/causyne/causyne/host/internal/launcher"
 	"github.com/causyne/causyne/sdk"
 )
 
@@ -45,15 +46,27 @@ type Retries struct {
 // Client talks to one model.
 type Client struct {
 	Route
-	Launcher *launcher.Launcher
+	Effort sdk.Effort
+	// CacheKey is the same for all requests of a conversation.
+	CacheKey string
 	Retries  Retries
-	Emit     event.Sink
+	// Slots and Meter are shared by all clients of a task.
+	Slots *Slots
+	Meter *budget.Meter
+	Emit  event.Sink
+
+	windowChecked atomic.Bool
 }
 
 // Generate asks for a reply, and emits its text as it arrives, and then its usage.
+// At a limit of the budget, its error is a [budget.ExceededError].
 func (c *Client) Generate(ctx context.Context, request Request) (Reply, error) {
 	wire := c.encode(request)
+	refreshed := false
 	for attempt := 1; ; attempt++ {
+		if err := c.Meter.Check(); err != nil {
+			return Reply{}, err
+		}
 		reply, err := c.attempt(ctx, wire)
 		if err == nil {
 			return decodeReply(reply, c.origin(), request.Messages), nil
@@ -61,16 +74,32 @@ func (c *Client) Generate(ctx context.Context, request Request) (Reply, error) {
 		if ctx.Err() != nil {
 			return Reply{}, context.Cause(ctx)
 		}
-		wait, retry := c.Retries.after(attempt, err)
-		if !retry {
-			return Reply{}, c.explain(err, attempt)
+		if failure, ok := errors.AsType[*sdk.ProviderError](err); ok && failure.Kind == sdk.ErrorAuth && !refreshed {
+			var refreshErr error
+			if refreshed, refreshErr = c.credential.Refresh(ctx); refreshed {
+				attempt-- // a stale token is not one of the server's failures
+				continue
+			}
+			err = cmp.Or(refreshErr, err)
 		}
-		c.Emit(event.Notice{Retry: true, Text: fmt.Sprintf("%s: %v; trying again in %s", c.EndpointName, err, wait.Round(10*time.Millisecond))})
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
-			return Reply{}, context.Cause(ctx)
+		if err := c.backOff(ctx, attempt, err); err != nil {
+			return Reply{}, err
 		}
+	}
+}
+
+// backOff waits before the next attempt, or returns why there is none.
+func (c *Client) backOff(ctx context.Context, attempt int, failure error) error {
+	wait, retry := c.Retries.after(attempt, failure)
+	if !retry {
+		return c.explain(failure, attempt)
+	}
+	c.Emit(event.Notice{Retry: true, Text: fmt.Sprintf("%s: %v; trying again in %s", c.Name, failure, wait.Round(10*time.Millisecond))})
+	select {
+	case <-time.After(wait):
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
 	}
 }
 
@@ -93,10 +122,10 @@ func (c *Client) explain(err error, attempts int) error {
 	advice := ""
 	if failure, ok := errors.AsType[*sdk.ProviderError](err); ok {
 		switch {
-		case failure.Kind == sdk.ErrorAuth && c.APIKeyEnv == "":
-			advice = `; put a key in a variable, and name that in the endpoint's "apiKeyEnv"`
+		case failure.Kind == sdk.ErrorAuth && c.KeySource == "":
+			advice = "; no key was sent: run `causyne login " + c.Name + "`"
 		case failure.Kind == sdk.ErrorAuth:
-			advice = "; check the key in $" + c.APIKeyEnv
+			advice = "; check the key from " + c.KeySource
 		case failure.Kind == sdk.ErrorTooLong:
 			advice = "; the conversation no longer fits the model, so start a new session, or resume this one with a larger model"
 		case failure.Kind == sdk.ErrorNetwork:
@@ -108,10 +137,10 @@ func (c *Client) explain(err error, attempts int) error {
 	if attempts > 1 {
 		advice = fmt.Sprintf(" (%d attempts)%s", attempts, advice)
 	}
-	return fmt.Errorf("%s/%s: %w%s", c.EndpointName, c.Model, err, advice)
+	return fmt.Errorf("%s: %w%s", c.Route, err, advice)
 }
 
 // origin is whom reasoning and opaque data belong to.
 func (c *Client) origin() string {
-	return fmt.Sprintf("%s %s %s", c.Provider, cmp.Or(c.endpoint().GetOrigin(), c.EndpointName), c.Model)
+	return fmt.Sprintf("%s %s %s", c.Provider, cmp.Or(c.Origin(), c.Name), c.Model)
 }

@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/causyne/causyne/host/internal/config"
 	"github.com/causyne/causyne/host/internal/conversation"
+	"github.com/causyne/causyne/host/internal/endpoint"
 	"github.com/causyne/causyne/host/internal/event"
 	"github.com/causyne/causyne/sdk"
 	"github.com/causyne/causyne/sdk/pluginv1"
@@ -38,7 +38,7 @@ func TestTheWaitDoublesUpToItsLimitUnlessTheServerNamesOne(t *testing.T) {
 }
 
 func client(model string) *Client {
-	return &Client{Route: Route{Choice: config.Choice{Endpoint: config.Endpoint{Provider: "p"}, EndpointName: "e", Model: model}}}
+	return &Client{Route: Route{Line: &Line{Endpoint: endpoint.Endpoint{Name: "e"}}, Model: model}}
 }
 
 func TestReasoningAndSignaturesGoBackOnlyToTheirOrigin(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/causyne/causyne/host/internal/budget"
 	"github.com/causyne/causyne/host/internal/conversation"
 	"github.com/causyne/causyne/host/internal/event"
 	"github.com/causyne/causyne/host/internal/launcher"
@@ -27,12 +28,51 @@ var (
 	errFlooded = fmt.Errorf("the reply is over the limit of %d MiB", pluginv1.MaxMessageSize>>20)
 )
 
-// attempt sends the request once.
+// attempt sends the request once, and counts what it used even if it failed: the vendor does.
 func (c *Client) attempt(ctx context.Context, request *pluginv1.GenerateRequest) (*pluginv1.Reply, error) {
-	instance, _, err := c.Launcher.Acquire(ctx, c.spec)
+	r := &reception{emit: c.Emit}
+	reply, err := c.exchange(ctx, request, r)
+	if reply == nil && r.usage == nil && !r.began {
+		return nil, err
+	}
+	sent := estimate(request)
+	usage := *cmp.Or(r.usage, &conversation.Usage{InputTokens: sent, OutputTokens: int64(max(r.shown, proto.Size(reply)) / bytesPerToken), Estimated: true})
+	cost := budget.Cost(usage, c.Facts.Price)
+	c.Emit(event.Usage{Usage: usage, CostUSD: cost})
+	if err := c.Meter.Record(budget.Entry{Endpoint: c.Name, Model: c.Model, Usage: usage, CostUSD: cost}); err != nil {
+		c.Emit(event.Notice{Text: err.Error()})
+	}
+	if err == nil {
+		c.noticeCutPrompt(ctx, sent, usage)
+	}
+	return reply, err
+}
+
+// estimate counts the tokens of a request's text. Images and signatures are not text to a model.
+func estimate(request *pluginv1.GenerateRequest) int64 {
+	size := len(request.GetSystem())
+	for _, tool := range request.GetTools() {
+		size += proto.Size(tool)
+	}
+	for _, message := range request.GetMessages() {
+		for _, part := range message.GetParts() {
+			size += len(part.GetText()) + len(part.GetToolCall().GetArguments()) + len(part.GetToolResult().GetText())
+		}
+	}
+	return int64(size / bytesPerToken)
+}
+
+// exchange holds a slot for as long as the request is in flight.
+func (c *Client) exchange(ctx context.Context, request *pluginv1.GenerateRequest, r *reception) (*pluginv1.Reply, error) {
+	instance, err := c.open(ctx)
 	if err != nil {
 		return nil, err
 	}
+	release, err := c.Slots.take(ctx, c.Route)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	stall := cmp.Or(c.StallTimeout, defaultStall)
@@ -40,7 +80,6 @@ func (c *Client) attempt(ctx context.Context, request *pluginv1.GenerateRequest)
 	defer silence.Stop()
 
 	stream, err := pluginv1.NewProviderClient(instance.Conn).Generate(ctx, request)
-	r := reception{emit: c.Emit}
 	for err == nil {
 		var received *pluginv1.GenerateEvent
 		if received, err = stream.Recv(); err != nil {
@@ -51,7 +90,7 @@ func (c *Client) attempt(ctx context.Context, request *pluginv1.GenerateRequest)
 			return nil, decodeFailure(failure)
 		}
 		if reply := received.GetReply(); reply != nil {
-			r.finish(request, reply)
+			r.finish(reply)
 			return reply, nil
 		}
 		if r.take(received); r.shown > pluginv1.MaxMessageSize {
@@ -81,11 +120,12 @@ type reception struct {
 	// text and reasoning hold the start of a rune whose end is in the next delta.
 	text, reasoning []byte
 	shown           int
-	sawText         bool
+	began, sawText  bool
 	usage           *conversation.Usage
 }
 
 func (r *reception) take(received *pluginv1.GenerateEvent) {
+	r.began = true
 	if text := r.whole(&r.text, received.GetTextDelta()); text != "" {
 		r.sawText = true
 		r.emit(event.Text{Text: text})
@@ -95,8 +135,9 @@ func (r *reception) take(received *pluginv1.GenerateEvent) {
 	}
 	if usage := received.GetUsage(); usage != nil {
 		r.usage = &conversation.Usage{
-			InputTokens: usage.GetInputTokens(), OutputTokens: usage.GetOutputTokens(),
-			CacheReadTokens: usage.GetCacheReadTokens(), CacheWriteTokens: usage.GetCacheWriteTokens(),
+			// A negative count would refund the budget.
+			InputTokens: max(0, usage.GetInputTokens()), OutputTokens: max(0, usage.GetOutputTokens()),
+			CacheReadTokens: max(0, usage.GetCacheReadTokens()), CacheWriteTokens: max(0, usage.GetCacheWriteTokens()),
 		}
 	}
 }
@@ -115,7 +156,7 @@ func (r *reception) whole(held *[]byte, delta []byte) string {
 	return conversation.Valid(string(text[:end]))
 }
 
-func (r *reception) finish(request *pluginv1.GenerateRequest, reply *pluginv1.Reply) {
+func (r *reception) finish(reply *pluginv1.Reply) {
 	if !r.sawText { // a provider need not stream
 		for _, part := range reply.GetParts() {
 			if text := part.GetText(); len(text) > 0 {
@@ -123,10 +164,4 @@ func (r *reception) finish(request *pluginv1.GenerateRequest, reply *pluginv1.Re
 			}
 		}
 	}
-	if r.usage == nil {
-		r.usage = &conversation.Usage{
-			InputTokens: int64(proto.Size(request) / bytesPerToken), OutputTokens: int64(proto.Size(reply) / bytesPerToken), Estimated: true,
-		}
-	}
-	r.emit(event.Usage{Usage: *r.usage})
 }

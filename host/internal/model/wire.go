@@ -21,7 +21,8 @@ const (
 
 func (c *Client) encode(request Request) *pluginv1.GenerateRequest {
 	wire := &pluginv1.GenerateRequest{
-		Endpoint: c.endpoint(), Model: c.Model, System: []byte(request.System),
+		Endpoint: c.wire(), Model: c.Model, System: []byte(request.System),
+		MaxOutputTokens: c.Facts.MaxOutputTokens, Effort: string(c.Effort), CacheKey: c.CacheKey,
 		Messages: make([]*pluginv1.Message, len(request.Messages)),
 	}
 	e := encoder{origin: c.origin(), imageRoom: imageBudget}

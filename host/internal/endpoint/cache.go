@@ -1,0 +1,67 @@
+package endpoint
+
+import (
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/google/renameio/v2/maybe"
+)
+
+const cacheVersion = 1
+
+// Model is an entry of a server's list.
+type Model struct {
+	ID string `json:"id"`
+	// ContextWindow is 0 if the server does not say.
+	ContextWindow int64 `json:"contextWindow,omitempty"`
+}
+
+// Cache keeps each endpoint's last list of models.
+type Cache struct {
+	// Home is Causyne's.
+	Home string
+}
+
+type cachedList struct {
+	Version int `json:"version"`
+	// Origin keeps one server's list from standing in for another's under the same name.
+	Origin string    `json:"origin"`
+	At     time.Time `json:"at"`
+	Models []Model   `json:"models"`
+}
+
+func (c Cache) path(name string) string {
+	return filepath.Join(c.Home, "models", url.PathEscape(name)+".json")
+}
+
+// Load returns the list and when it was fetched. A list that cannot be read is as good as none.
+func (c Cache) Load(e Endpoint) ([]Model, time.Time) {
+	var list cachedList
+	data, err := os.ReadFile(c.path(e.Name))
+	if err != nil || json.Unmarshal(data, &list) != nil || list.Version != cacheVersion || list.Origin != e.Origin() {
+		return nil, time.Time{}
+	}
+	return list.Models, list.At
+}
+
+// Save replaces the list.
+func (c Cache) Save(e Endpoint, models []Model) error {
+	data, err := json.Marshal(cachedList{Version: cacheVersion, Origin: e.Origin(), At: time.Now(), Models: models})
+	if err = errors.Join(err, os.MkdirAll(filepath.Dir(c.path(e.Name)), 0o700)); err != nil {
+		return err
+	}
+	return maybe.WriteFile(c.path(e.Name), data, 0o600)
+}
+
+// Forget removes the list of the endpoint with that name.
+func (c Cache) Forget(name string) error {
+	if err := os.Remove(c.path(name)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}

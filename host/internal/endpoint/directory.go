@@ -1,0 +1,147 @@
+package endpoint
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/causyne/causyne/host/internal/config"
+	"github.com/causyne/causyne/host/internal/manifest"
+)
+
+// probeTimeout bounds the search for local servers.
+const probeTimeout = 300 * time.Millisecond
+
+// ErrNone says that nothing is set up, and nothing was detected.
+var ErrNone = errors.New("no model is set up")
+
+// Directory finds endpoints. Detected ones fill only the names that the settings lack, and are never saved.
+type Directory struct {
+	Named   map[string]config.Endpoint
+	Plugins []*manifest.Plugin
+	Getenv  func(string) string
+	Dial    func(ctx context.Context, network, address string) (net.Conn, error)
+}
+
+// Find returns the endpoint of that name. It looks for no other.
+func (d Directory) Find(ctx context.Context, name string) (Endpoint, error) {
+	if settings, ok := d.Named[name]; ok {
+		return Complete(name, settings, d.Plugins)
+	}
+	for _, preset := range Presets(d.Plugins) {
+		if preset.Name != name {
+			continue
+		}
+		if e, found := d.detect(ctx, preset); found {
+			return e, nil
+		}
+		switch {
+		case preset.Local:
+			return Endpoint{}, fmt.Errorf("%s does not answer at %s; start it", preset.Title, preset.URL)
+		case preset.URL == "" || len(preset.KeyVariables) == 0:
+			return Endpoint{}, fmt.Errorf("%s is not set up; run `causyne login %s`", preset.Title, name)
+		}
+		return Endpoint{}, fmt.Errorf("%s has no key; set $%s, or run `causyne login %s`", preset.Title, preset.KeyVariables[0], name)
+	}
+	var names []string
+	for _, name := range slices.Sorted(maps.Keys(d.Named)) {
+		if !d.Named[name].Secret {
+			names = append(names, name)
+		}
+	}
+	return Endpoint{}, fmt.Errorf(`there is no endpoint %q; a model is ENDPOINT/MODEL, with a preset or one of the endpoints under "providers": %s`,
+		name, cmp.Or(strings.Join(names, ", "), "none"))
+}
+
+// First is the endpoint to use when no model is set: one from the settings, else
+// one whose key is in the environment, else a local server.
+func (d Directory) First(ctx context.Context) (Endpoint, error) {
+	found, faults := d.Keyed(ctx)
+	if len(faults) > 0 {
+		return Endpoint{}, faults[0]
+	}
+	if len(found) == 0 {
+		found = d.Listening(ctx)
+	}
+	if len(found) == 0 {
+		return Endpoint{}, ErrNone
+	}
+	return found[0], nil
+}
+
+// Keyed lists the endpoints in the settings, less the secret ones, and then
+// those whose key is in the environment. It opens no connection.
+func (d Directory) Keyed(ctx context.Context) (found []Endpoint, faults []error) {
+	for _, name := range slices.Sorted(maps.Keys(d.Named)) {
+		switch e, err := Complete(name, d.Named[name], d.Plugins); {
+		case e.Secret:
+		case err != nil:
+			faults = append(faults, err)
+		default:
+			found = append(found, e)
+		}
+	}
+	return append(found, d.detectAll(ctx, false)...), faults
+}
+
+// Listening lists the local servers that answer at their usual ports.
+func (d Directory) Listening(ctx context.Context) []Endpoint { return d.detectAll(ctx, true) }
+
+func (d Directory) detectAll(ctx context.Context, local bool) []Endpoint {
+	presets := Presets(d.Plugins)
+	found := make([]Endpoint, len(presets))
+	var detecting sync.WaitGroup
+	for i, preset := range presets {
+		if _, named := d.Named[preset.Name]; !named && preset.Local == local {
+			detecting.Go(func() { found[i], _ = d.detect(ctx, preset) })
+		}
+	}
+	detecting.Wait()
+	// A server that the settings have under another name, perhaps a secret one, is not listed again.
+	return slices.DeleteFunc(found, func(e Endpoint) bool {
+		return e.Detected == "" || slices.ContainsFunc(slices.Collect(maps.Values(d.Named)), func(named config.Endpoint) bool {
+			return origin(named.URL.URL) == e.Origin() || named.Preset == e.Name && named.URL.URL == nil
+		})
+	})
+}
+
+func (d Directory) detect(ctx context.Context, preset Preset) (Endpoint, bool) {
+	e, err := Complete(preset.Name, config.Endpoint{}, d.Plugins)
+	if err != nil {
+		return Endpoint{}, false // it has no address of its own
+	}
+	if !preset.Local {
+		if i := slices.IndexFunc(preset.KeyVariables, func(name string) bool { return strings.TrimSpace(d.Getenv(name)) != "" }); i >= 0 {
+			e.Detected = "$" + preset.KeyVariables[i] + " is set"
+		}
+		return e, e.Detected != ""
+	}
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	if conn, err := d.Dial(ctx, "tcp", e.URL.Host); err == nil {
+		_ = conn.Close() // nothing was sent
+		e.Detected = "a server listens on " + e.URL.Host
+	}
+	return e, e.Detected != ""
+}
+
+// KeyVariables names every variable that may hold an endpoint's key, whether or not the endpoint is in use.
+func (d Directory) KeyVariables() []string {
+	var names []string
+	for _, named := range d.Named {
+		if named.APIKeyEnv != "" {
+			names = append(names, named.APIKeyEnv)
+		}
+	}
+	for _, preset := range Presets(d.Plugins) {
+		names = append(names, preset.KeyVariables...)
+	}
+	return names
+}

@@ -1,0 +1,130 @@
+// Package endpoint knows the model servers that a user has, named or detected, and the facts of their models.
+package endpoint
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/causyne/causyne/host/internal/config"
+	"github.com/causyne/causyne/host/internal/manifest"
+	"github.com/causyne/causyne/sdk"
+)
+
+// Preset is a manifest's, with the provider that speaks to it.
+type Preset struct {
+	sdk.Preset
+	Provider string
+}
+
+// Presets lists those of the plugins, in their order.
+func Presets(plugins []*manifest.Plugin) []Preset {
+	var presets []Preset
+	for _, plugin := range plugins {
+		for _, provider := range plugin.Providers {
+			for _, preset := range provider.Presets {
+				presets = append(presets, Preset{preset, provider.Name})
+			}
+		}
+	}
+	return presets
+}
+
+// Endpoint is a model server, with all that its preset adds to its settings.
+type Endpoint struct {
+	config.Endpoint
+	Name string
+	// Preset is zero if none applies.
+	Preset sdk.Preset
+	// Plugin speaks its protocol, which Info describes.
+	Plugin *manifest.Plugin
+	Info   sdk.ProviderInfo
+	// Detected says how it was found, and is empty for one that the settings name.
+	Detected string
+}
+
+// Origin is scheme://host[:port], or empty for a provider that has no server.
+func (e Endpoint) Origin() string { return origin(e.URL.URL) }
+
+func origin(u *url.URL) string {
+	if u == nil {
+		return ""
+	}
+	return u.Scheme + "://" + strings.ToLower(u.Host)
+}
+
+// Auth says how the key is sent.
+func (e Endpoint) Auth() sdk.Auth { return cmp.Or(e.Preset.Auth, e.Info.Auth) }
+
+// KeyVariables are where the endpoint's key may be, the best first.
+func (e Endpoint) KeyVariables() []string {
+	if e.APIKeyEnv != "" {
+		return []string{e.APIKeyEnv}
+	}
+	return e.Preset.KeyVariables
+}
+
+// Complete fills in what an endpoint's settings leave to its preset, and finds its plugin.
+func Complete(name string, settings config.Endpoint, plugins []*manifest.Plugin) (Endpoint, error) {
+	e := Endpoint{Endpoint: settings, Name: name}
+	if err := e.applyPreset(Presets(plugins)); err != nil {
+		return e, fmt.Errorf("the endpoint %q %w", name, err)
+	}
+	var known []string
+	for _, plugin := range plugins {
+		for _, info := range plugin.Providers {
+			if known = append(known, info.Name); info.Name == e.Provider {
+				e.Plugin, e.Info = plugin, info
+			}
+		}
+	}
+	switch {
+	case e.Plugin == nil:
+		return e, fmt.Errorf(`the endpoint %q needs a "preset", or a "provider" among: %s`, name, strings.Join(known, ", "))
+	case e.URL.URL == nil && !e.Info.Offline:
+		return e, fmt.Errorf(`the endpoint %q needs a "url", such as "http://127.0.0.1:8080/v1"`, name)
+	}
+	return e, nil
+}
+
+func (e *Endpoint) applyPreset(presets []Preset) error {
+	i := slices.IndexFunc(presets, func(p Preset) bool { return p.Name == cmp.Or(e.Endpoint.Preset, e.Name) })
+	switch {
+	case i < 0 && e.Endpoint.Preset != "":
+		names := make([]string, len(presets))
+		for i, preset := range presets {
+			names[i] = preset.Name
+		}
+		return fmt.Errorf("has the preset %q; the presets are: %s", e.Endpoint.Preset, strings.Join(names, ", "))
+	case i < 0, e.Endpoint.Preset == "" && e.Provider != "" && e.URL.URL != nil && !presets[i].serves(e.URL.URL):
+		// A vendor's prices hold for its address, whatever the user calls it.
+		if i = slices.IndexFunc(presets, func(p Preset) bool { return p.serves(e.URL.URL) }); i >= 0 {
+			e.Preset.Catalogue = presets[i].Catalogue
+		}
+		return nil
+	}
+
+	preset := presets[i]
+	e.Preset, e.Provider, e.Local = preset.Preset, cmp.Or(e.Provider, preset.Provider), e.Local || preset.Local
+	if e.Provider != preset.Provider {
+		e.Preset.Auth = sdk.Auth{}
+	} else if e.Options == nil {
+		e.Options = preset.Options
+	}
+	switch {
+	case preset.URL == "":
+	case e.URL.URL == nil:
+		return e.URL.UnmarshalText([]byte(preset.URL))
+	case !preset.serves(e.URL.URL):
+		// A vendor's key and sign-in belong to the vendor's origin.
+		e.Preset.KeyVariables, e.Preset.OAuth = nil, nil
+	}
+	return nil
+}
+
+func (p Preset) serves(u *url.URL) bool {
+	own, err := url.Parse(p.URL)
+	return err == nil && p.URL != "" && origin(own) == origin(u)
+}
