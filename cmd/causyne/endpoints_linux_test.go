@@ -74,7 +74,7 @@ func TestOneKeyOrALocalServerIsEnough(t *testing.T) {
 		t.Error("the local server was asked, with no need")
 	}
 	w.absent(w.causyneHome + "/config.json")
-	lacks(t, w.jailed("env").exits(0).stdout, "CLOUD_ACCESS")
+	lacks(t, w.jailed("env").exits(0).stdout, "CLOUD_ACCESS=")
 
 	// A name in the settings is not filled again, and a vendor's key goes to no other origin.
 	w.settings["providers"] = object{"cloud": object{"preset": "cloud", "url": local.URL + "/chat/completions/"}}

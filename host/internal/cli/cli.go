@@ -48,7 +48,8 @@ func Run(args []string, manifests fs.FS) int {
 		SilenceUsage:  true,
 	}
 	root.PersistentFlags().StringVarP(&a.dir, "directory", "C", ".", "work in `DIR`")
-	root.AddCommand(a.runCommand(), a.execCommand(), a.demoCommand(), a.doctorCommand(), a.modelsCommand(), a.usageCommand())
+	root.AddCommand(a.runCommand(), a.execCommand(), a.demoCommand(), a.doctorCommand(),
+		a.loginCommand(), a.logoutCommand(), a.modelsCommand(), a.usageCommand())
 	root.SetArgs(args)
 	// The commands report their own failures, so what is left is cobra's view of the command line.
 	if command, err := root.ExecuteC(); err != nil {

@@ -124,7 +124,10 @@ func (a *app) run(ctx context.Context, f runFlags, task string, emit event.Sink)
 	if err != nil {
 		return event.Done{}, err
 	}
-	settings.Model, settings.Effort = cmp.Or(f.model, settings.Model), cmp.Or(sdk.Effort(f.effort), settings.Effort)
+	if f.model != "" {
+		settings.Model, settings.ProjectChoseModel = f.model, false
+	}
+	settings.Effort = cmp.Or(sdk.Effort(f.effort), settings.Effort)
 	settings.MaxSteps = cmp.Or(f.maxSteps, settings.MaxSteps)
 	settings.Budget.MaxTokensPerTask = cmp.Or(f.maxTokens, settings.Budget.MaxTokensPerTask)
 	settings.Budget.MaxCostUSD = cmp.Or(f.maxCost, settings.Budget.MaxCostUSD)

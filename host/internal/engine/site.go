@@ -72,6 +72,7 @@ type Site struct {
 // Open checks the grants and finds a jail. Where none works, it forces read-only mode.
 func Open(places config.Places, settings config.Settings, manifests fs.FS) (_ *Site, err error) {
 	s := &Site{Places: places, Settings: settings, Warnings: settings.Warnings}
+	s.holdProjectToNamedEndpoints()
 	if s.Plugins, err = manifest.LoadAll(manifests); err != nil {
 		return nil, fmt.Errorf("a bundled plugin's manifest: %w", err)
 	}
