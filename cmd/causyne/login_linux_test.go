@@ -207,7 +207,7 @@ func TestASignInIsRefreshedWhenRefusedAndRevokedAtLogout(t *testing.T) {
 	stderr := bufio.NewReader(must(cmd.StderrPipe()))
 	check(cmd.Start())
 	readUntil(t, stderr, "machine:\n")
-	response := must(http.Get(strings.TrimSpace(readUntil(t, stderr, "\n"))))
+	response := must(http.Get(strings.TrimSpace(readUntil(t, stderr, "\n")))) //nolint:bodyclose // closed below, which must hides
 	defer response.Body.Close()
 	has(t, string(must(io.ReadAll(response.Body))), "go back to the terminal")
 	if rest, err := must(io.ReadAll(stderr)), cmd.Wait(); err != nil {

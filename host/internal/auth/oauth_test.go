@@ -14,7 +14,7 @@ import (
 
 // visit does what a browser would, and returns the last status.
 func visit(page string) int {
-	response := must(http.Get(page))
+	response := must(http.Get(page)) //nolint:bodyclose // closed below, which must hides
 	defer response.Body.Close()
 	must(io.ReadAll(response.Body))
 	return response.StatusCode

@@ -25,7 +25,7 @@ type authority struct {
 	live   map[string]bool
 	issued int
 	// pending is how many polls of a device come before the user's answer.
-	pending         int
+	pending              int
 	denies, neverRotates bool
 }
 
