@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -48,7 +49,7 @@ func load(t *testing.T, admin, user, project string) Settings {
 }
 
 func differences(want, got Settings, ignored ...string) string {
-	return cmp.Diff(want, got, cmpopts.IgnoreFields(Settings{}, ignored...), cmp.Transformer("text", func(u URL) string {
+	return cmp.Diff(want, got, cmpopts.IgnoreFields(Settings{}, ignored...), cmpopts.IgnoreUnexported(Settings{}), cmp.Transformer("text", func(u URL) string {
 		if u.URL == nil {
 			return ""
 		}
@@ -88,7 +89,7 @@ func TestAProjectCanPickAModelAndTighten(t *testing.T) {
 	got := load(t, "", user, `{"model": "local/b/c", "mode": "read-only", "maxSteps": 2, "toolTimeout": "1s", "denyRead": ["x"], "envRefuse": ["Y"]}`)
 	want := load(t, "", user, "")
 	want.Model, want.Mode, want.MaxSteps, want.ToolTimeout = "local/b/c", mode.ReadOnly, 2, time.Second
-	want.DenyRead, want.EnvRefuse = []string{"secret", "x"}, Patterns{"Y"}
+	want.DenyRead, want.EnvRefuse, want.ProjectChoseModel = []string{"secret", "x"}, Patterns{"Y"}, true
 	if diff := differences(want, got); diff != "" {
 		t.Error(diff)
 	}
@@ -98,7 +99,9 @@ func TestAllElseInAProjectIsIgnoredWithAWarning(t *testing.T) {
 	want := load(t, "", user, "")
 	for _, setting := range []string{
 		`"mode": "auto"`, `"maxSteps": 301`, `"maxAttempts": 4`, `"toolTimeout": "1h"`, `"toolTimeoutLimit": "1h"`, `"retryMax": 1`,
-		`"model": "theirs/a"`, `"model": ""`, `"providers": {"local": {"url": "http://theirs.example"}}`,
+		`"maxActive": 5`, `"contextGuardCap": 95`, `"autonomyMode": "C"`, `"maxStepsPerTask": 301`, `"baseUrl": "http://theirs.example"`,
+		`"skills": ["../x"]`, `"prompts": ["~/.ssh"]`, `"skills": ["/etc"]`, `"theme": "dark"`,
+		`"model": ""`, `"providers": {"local": {"url": "http://theirs.example"}}`,
 		`"allowNet": ["a.com"]`, `"allowRead": ["/"]`, `"allowWrite": ["/"]`, `"envAllow": ["*"]`, `"pluginSettings": {"p": {}}`,
 		`"hooks": [{}]`, `"mcpServers": {"a": {}}`, `"pluginPaths": ["."]`, `"Mode": "auto"`,
 	} {
@@ -155,24 +158,35 @@ func TestFilesAreReadAsEditorsSaveThem(t *testing.T) {
 
 func TestAFaultStopsWithItsFileAndLine(t *testing.T) {
 	for setting, want := range map[string]string{
-		`"mode" "ask"`:                     "",
-		`"mode": "loose"`:                  `mode: "loose" is not a mode`,
-		`"mode": 3`:                        "mode: it must be a string",
-		`"maxSteps": 0`:                    "at least 1",
-		`"maxSteps": 1.5`:                  "a whole number",
-		`"toolTimeout": "soon"`:            "not a duration",
-		`"toolTimeout": 0`:                 "more than 0",
-		`"deniedTools": "shell"`:           "a list of strings",
-		`"deniedTools": ["a["]`:            "not a name",
-		`"denyRead": [""]`:                 "empty",
-		`"allowNet": ["a b"]`:              "HOST:PORT",
-		`"schemaVersion": 2`:               "upgrade",
-		`"hooks": [{}]`:                    "cannot enforce",
-		`"tokenBudget": {"maxCostUsd": 1}`: "cannot enforce",
-		`"providers": []`:                  "an object",
-		`"providers": {"e": {}}`:           `needs a "provider"`,
-		`"providers": {"e/f": {}}`:         "without a slash",
+		`"mode" "ask"`:                               "",
+		`"mode": "loose"`:                            `mode: "loose" is not a mode`,
+		`"mode": 3`:                                  "mode: it must be a string",
+		`"maxSteps": 0`:                              "at least 1",
+		`"maxSteps": 1.5`:                            "a whole number",
+		`"toolTimeout": "soon"`:                      "not a duration",
+		`"toolTimeout": 0`:                           "more than 0",
+		`"deniedTools": "shell"`:                     "a list of strings",
+		`"deniedTools": ["a["]`:                      "not a name",
+		`"denyRead": [""]`:                           "empty",
+		`"allowNet": ["a b"]`:                        "HOST:PORT",
+		`"schemaVersion": 2`:                         "upgrade",
+		`"hooks": [{}]`:                              "cannot enforce",
+		`"tokenBudget": {"maxCostUsd": -1}`:          "tokenBudget.maxCostUsd: it must not be negative",
+		`"tokenBudget": {"maxCostUsd": "1,5"}`:       "a number",
+		`"tokenBudget": {"maxCostUsd": "NaN"}`:       "a number",
+		`"tokenBudget": {"maxTokensPerDay": 1e30}`:   "too large",
+		`"tokenBudget": {"maxTokensPerDay": 50.000}`: "50 or 50000",
+		`"effort": "hard"`:                           "not an effort",
+		`"local": "no"`:                              "true or false",
+		`"contextGuardCap": 101`:                     "percentage",
+		`"mcpServers": [{"command": "a"}]`:           `a "name"`,
+		`"mcpServers": {"a": {}}`:                    `a "command" or a "url"`,
+		`"provider": "a/b"`:                          "without a slash",
+		`"providers": []`:                            "an object",
+		`"providers": {"e/f": {}}`:                   "without a slash",
 
+		`"providers": {"e": {"workspace": "."}}`:             "absolute",
+		`"providers": {"e": {"apiKeyEnv": "sk-1"}}`:          "name of a variable",
 		`"providers": {"e": {"contextWindow": -1}}`:          "negative",
 		`"providers": {"e": {"url": "localhost:80"}}`:        "an address",
 		`"providers": {"e": {"url": "https://me:pw@a.com"}}`: "credentials",
@@ -194,7 +208,7 @@ func TestAProjectsUnreadableFileIsAnErrorAndNoCrash(t *testing.T) {
 }
 
 func TestAnEndpointsURLIsReducedToItsBase(t *testing.T) {
-	for _, end := range []string{"", "//", "/chat/completions/ "} {
+	for _, end := range []string{"", "//", "/chat/completions/ ", "/responses", "//messages/"} {
 		var u URL
 		if err := u.UnmarshalText([]byte("https://a.com/x%2Fy/v1" + end)); err != nil || u.String() != "https://a.com/x%2Fy/v1" {
 			t.Errorf("%q: %v, %v", end, u.URL, err)
@@ -202,19 +216,92 @@ func TestAnEndpointsURLIsReducedToItsBase(t *testing.T) {
 	}
 }
 
-func TestTheModelNamesItsEndpoint(t *testing.T) {
-	s := load(t, "", user, "")
-	s.Model = "local/org/model"
-	if c, err := s.Choice(); err != nil || c.Model != "org/model" || c.APIKeyEnv != "KEY" || !slices.Equal(s.KeyVariables(), []string{"KEY"}) {
-		t.Errorf("got %+v, %v", c, err)
+func TestEveryKeyIsKept(t *testing.T) {
+	got := load(t, "", `{"utilityModel": "e/small", "effort": "High", "maxActive": "2", "contextGuardCap": 80, "contextGuardTurnCap": 0.2,
+		"local": false, "remote": "false", "skills": ["~/s"], "prompts": ["p"], "pluginPaths": ["/x"], "theme": "dark",
+		"tokenBudget": {"maxTokensPerTask": 1e3, "maxTokensPerDay": 2, "maxCostUsd": 0.5, "maxCostPerDayUsd": 4},
+		"providers": {"e": {"preset": "vllm", "secret": true, "local": true, "maxActive": 1, "apiKeyEnv": "${K}", "models": {"m.1": {
+			"contextWindow": 8, "maxOutputTokens": 7, "maxActive": 6, "price": {"input": 1, "output": 2, "cacheRead": 0}}}}},
+		"hooks": [{"enabled": false, "event": "PreToolUse", "tool": "sysRun", "command": ["c"], "timeoutMs": 5}],
+		"mcpServers": {"n": {"command": "node", "args": ["s"], "env": {"A": " b"}, "tools": {"exclude": ["x*"]}}}}`, "")
+	want := Defaults()
+	want.UtilityModel, want.UserUtilityModel, want.Effort, want.MaxActive = "e/small", "e/small", "high", 2
+	want.ContextGuardCap, want.ContextGuardTurnCap, want.Local, want.Remote, want.Theme = 0.8, 0.2, false, false, "dark"
+	want.Skills, want.Prompts, want.PluginPaths, want.Budget = []string{"~/s"}, []string{"p"}, []string{"/x"}, Budget{1000, 2, 0.5, 4}
+	want.Endpoints["e"] = Endpoint{Preset: "vllm", Secret: true, Local: true, MaxActive: 1, APIKeyEnv: "K", Models: map[string]Model{
+		"m.1": {ContextWindow: 8, MaxOutputTokens: 7, MaxActive: 6, Price: &Price{Input: 1, Output: 2, CacheRead: new(0.0)}},
+	}}
+	want.Hooks = []Hook{{Event: "PreToolUse", Tools: Patterns{"shell"}, Command: []string{"c"}, Timeout: 5 * time.Millisecond}}
+	want.MCPServers = map[string]MCPServer{"n": {
+		Command: "node", Args: []string{"s"}, Env: map[string]string{"A": " b"}, Exclude: Patterns{"x*"}, Timeout: 30 * time.Second, Enabled: true,
+	}}
+	if diff := differences(want, got, "Warnings"); diff != "" {
+		t.Error(diff)
 	}
-	for _, s.Model = range []string{"local", "local/", "other/a"} {
-		if _, err := s.Choice(); err == nil || !strings.HasSuffix(err.Error(), ": local") {
-			t.Errorf("%s: %v", s.Model, err)
+	warnsOnce(t, got, "mcpServers: none is started")
+}
+
+func warnsOnce(t *testing.T, s Settings, want string) {
+	t.Helper()
+	if len(s.Warnings) != 1 || !strings.Contains(s.Warnings[0], want) {
+		t.Errorf("warnings %q, want one with %q", s.Warnings, want)
+	}
+}
+
+func TestAProjectCanOnlyLowerABudget(t *testing.T) {
+	for project, want := range map[string]Budget{
+		`"maxCostUsd": 1`:      {MaxCostUSD: 1},
+		`"maxTokensPerDay": 9`: {MaxCostUSD: 2, MaxTokensPerDay: 9},
+		`"maxCostUsd": 3`:      {MaxCostUSD: 2},
+		`"maxCostUsd": 0`:      {MaxCostUSD: 2},
+		`"enabled": false`:     {MaxCostUSD: 2},
+	} {
+		if got := load(t, "", `{"tokenBudget": {"maxCostUsd": 2}}`, `{"tokenBudget": {`+project+`}}`).Budget; got != want {
+			t.Errorf("%s: %+v", project, got)
 		}
 	}
-	if _, err := Defaults().Choice(); !errors.Is(err, ErrNoModel) {
-		t.Errorf("with no model: %v", err)
+}
+
+func TestHalfAPriceIsNoPrice(t *testing.T) {
+	s := load(t, "", `{"providers": {"e": {"models": {"m": {"price": {"input": 1}}}}}}`, "")
+	if price := s.Endpoints["e"].Models["m"].Price; price != nil {
+		t.Errorf("output is free in %+v", price)
+	}
+	warnsOnce(t, s, `"output"`)
+}
+
+func TestAnEndpointExistsOnlyInItsWorkspace(t *testing.T) {
+	places := layers(t, "", "", "")
+	link := filepath.Join(t.TempDir(), "link")
+	check(t, os.Symlink(places.Workspace, link))
+	text := fmt.Appendf(nil, `{"providers": {"here": {"workspace": %q}, "there": {"workspace": %q}}}`, link, t.TempDir())
+	check(t, os.WriteFile(places.File(User), text, 0o600))
+	report, err := Explain(places)
+	check(t, err)
+	if _, here := report.Endpoints["here"]; !here || len(report.Endpoints) != 1 || len(report.Entries("providers")) != 1 {
+		t.Errorf("got %+v", report)
+	}
+}
+
+func TestAnUnknownKeyWarnsWithTheNearest(t *testing.T) {
+	for setting, want := range map[string]string{
+		`"modle": "a/b"`:                                        `modle: ignored: there is no such setting; did you mean "model"?`,
+		`"denied_tools": []`:                                    `"deniedTools"?`,
+		`"tokenBudget": {"maxCost": 1}`:                         `"maxCostUsd"?`,
+		`"providers": {"e": {"baseURL": "x"}}`:                  `providers.e.baseURL: ignored: there is no such setting; did you mean "url"?`,
+		`"providers": {"e": {"models": {"m.1": {"prize": 1}}}}`: `models."m.1".prize: ignored: there is no such setting; did you mean "price"?`,
+	} {
+		warnsOnce(t, load(t, "", "{"+setting+"}", ""), want)
+	}
+	if warning := load(t, "", `{"favouriteFruit": 1}`, "").Warnings[0]; strings.Contains(warning, "mean") {
+		t.Errorf("far-fetched: %s", warning)
+	}
+}
+
+func TestARepeatedKeyDropsNoDenyRule(t *testing.T) {
+	s := load(t, "", `{"deniedTools": ["shell"], "deniedTools": [], "deniedTools": null, "allowedTools": ["s*"], "allowedTools": ["*"]}`, "")
+	if s.Offers("shell") || s.Offers("fs_read") || !s.Offers("skill") {
+		t.Errorf("got %+v", s)
 	}
 }
 
@@ -223,22 +310,25 @@ func FuzzAProjectNeverLoosens(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		before, after, trusted := Defaults(), Defaults(), Defaults()
-		for _, s := range []*Settings{&before, &after, &trusted} {
-			check(t, s.apply(file{text: user, trusted: true}, nil))
+		before, after, trusted := newReader(), newReader(), newReader()
+		for _, r := range []*reader{before, after, trusted} {
+			check(t, r.apply(file{text: `{"local": false, "tokenBudget": {"maxCostUsd": 2},` + user[1:], layer: User}))
 		}
-		for _, err := range []error{after.apply(file{path: "f", text: text}, nil), trusted.apply(file{path: "f", text: text, trusted: true}, nil)} {
+		for _, err := range []error{after.apply(file{"f", text, Project}), trusted.apply(file{"f", text, User})} {
 			if err != nil && !strings.HasPrefix(err.Error(), "f:") {
 				t.Errorf("no file in %v", err)
 			}
 		}
 		if after.Mode > before.Mode || after.MaxSteps > before.MaxSteps || after.MaxAttempts > before.MaxAttempts ||
 			after.ToolTimeout > before.ToolTimeout || after.ToolTimeoutLimit > before.ToolTimeoutLimit ||
+			after.MaxActive > before.MaxActive || after.Budget.MaxCostUSD > 2 || after.Budget.MaxCostUSD <= 0 ||
+			after.ContextGuardCap > before.ContextGuardCap || after.ContextGuardTurnCap > before.ContextGuardTurnCap ||
 			after.Offers("shell") || after.Offers("fs_delete") || !slices.Contains(after.DenyRead, "secret") {
 			t.Errorf("loosened to %+v", after)
 		}
-		if diff := differences(before, after, "Model", "Mode", "MaxSteps", "MaxAttempts", "ToolTimeout", "ToolTimeoutLimit",
-			"AllowedTools", "DeniedTools", "DenyRead", "EnvRefuse", "Warnings"); diff != "" {
+		if diff := differences(before.Settings, after.Settings, "Model", "UtilityModel", "ProjectChoseModel", "ProjectChoseUtilityModel", "Effort",
+			"Mode", "MaxSteps", "MaxAttempts", "MaxActive", "Budget", "ToolTimeout", "ToolTimeoutLimit", "ContextGuardCap", "ContextGuardTurnCap",
+			"Remote", "Skills", "Prompts", "AllowedTools", "DeniedTools", "DenyRead", "EnvRefuse", "Warnings"); diff != "" {
 			t.Error(diff)
 		}
 	})

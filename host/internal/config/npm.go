@@ -136,15 +136,18 @@ func (d *Document) model() string {
 // keepModel completes a change, so that [Document.model] is the model that
 // was set or, if none was, the one from before. Neither goes to another vendor.
 func (d *Document) keepModel(before *Document) error {
-	model := d.string("model")
-	endpoint, _, slash := strings.Cut(model, "/")
-	switch set := d.modelSet || model != before.string("model"); {
-	case set && slash && d.model() != model:
-		return d.Set([]string{"providers", endpoint}, json.RawMessage("{}"))
-	case !set && d.model() == model && before.model() != model:
-		return d.Set([]string{"model"}, encode(before.model()))
+	want := before.model()
+	if model := d.string("model"); d.modelSet || model != before.string("model") {
+		want = model
 	}
-	return nil
+	endpoint, _, qualified := strings.Cut(want, "/")
+	if !qualified || d.model() == want {
+		return nil
+	}
+	if err := d.Set([]string{"model"}, encode(want)); err != nil || d.model() == want {
+		return err
+	}
+	return d.Set([]string{"providers", endpoint}, json.RawMessage("{}"))
 }
 
 // oldTool is a tool of the npm package, and the one that does its work now.

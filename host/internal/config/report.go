@@ -14,6 +14,14 @@ type Report struct {
 	Settings
 	// entries are the values from files that are in force, as they were read.
 	entries []Entry
+	// only, if set, is the one layer to list.
+	only Layer
+}
+
+// Only returns the report with the entries of one layer.
+func (r Report) Only(layer Layer) Report {
+	r.only = layer
+	return r
 }
 
 // Entry is a value that is in force. A list has an entry for each layer that gave one. It holds no credential.
@@ -50,7 +58,8 @@ func (r Report) Entries(keys ...string) []Entry {
 		}
 	}
 	entries = slices.DeleteFunc(entries, func(e Entry) bool {
-		return !e.under(keys...) || len(keys) < 2 && e.under("providers") && r.Endpoints[e.keys[1]].Secret
+		secret := len(keys) < 2 && e.under("providers") && r.Endpoints[e.keys[1]].Secret
+		return secret || !e.under(keys...) || r.only != "" && e.Layer != r.only
 	})
 	for i, e := range entries {
 		entries[i].Value = r.redact(e, len(keys) > 0)
@@ -75,7 +84,7 @@ func (r Report) redact(e Entry, asked bool) json.RawMessage {
 
 // Value is the value in force under the keys, with its layers merged.
 func (r Report) Value(keys []string) (json.RawMessage, bool) {
-	if slices.Equal(keys, []string{"allowedTools"}) && len(r.AllowedTools) > 1 {
+	if slices.Equal(keys, []string{"allowedTools"}) && len(r.AllowedTools) > 1 && r.only == "" {
 		return encode(r.AllowedTools), true // patterns cannot be intersected, and to join them would overstate
 	}
 	var value json.RawMessage
