@@ -31,12 +31,20 @@ type source struct {
 	Description         string
 	Enum                []json.RawMessage
 	Const               json.RawMessage
-	Minimum, Maximum    json.Number
+	Minimum, Maximum    bound
 	Items               json.RawMessage
 	Properties          properties[json.RawMessage]
 	Required            []string
 	Values              json.RawMessage `json:"additionalProperties"`
 	AllOf, AnyOf, OneOf []json.RawMessage
+}
+
+// bound is empty unless it is a number. A json.Number would end the decoding of its whole schema.
+type bound json.Number
+
+func (b *bound) UnmarshalJSON(value []byte) error {
+	_ = json.Unmarshal(value, (*json.Number)(b))
+	return nil
 }
 
 type typeList []string
@@ -76,7 +84,7 @@ type translator struct {
 func (t *translator) translate(text json.RawMessage) schema {
 	var from source
 	_ = json.Unmarshal(text, &from) // what cannot be read, such as the schema true, allows anything
-	s := schema{Description: from.Description, Minimum: from.Minimum, Maximum: from.Maximum, Required: from.Required}
+	s := schema{Description: from.Description, Minimum: json.Number(from.Minimum), Maximum: json.Number(from.Maximum), Required: from.Required}
 	s.allow(from)
 	for _, p := range from.Properties {
 		s.Properties = append(s.Properties, property[schema]{p.name, t.translate(p.schema)})
@@ -87,6 +95,9 @@ func (t *translator) translate(text json.RawMessage) schema {
 	}
 	for _, part := range from.AllOf {
 		s.merge(t.translate(part))
+		var demands struct{ Required []string }
+		_ = json.Unmarshal(part, &demands) // one part may require what another describes
+		s.merge(schema{Required: demands.Required})
 	}
 	for _, branch := range slices.Concat(from.AnyOf, from.OneOf) {
 		s.AnyOf = append(s.AnyOf, t.translate(branch))
