@@ -68,13 +68,12 @@ func wantText(t *testing.T, got string, pieces ...string) {
 	}
 }
 
-func wantFailure(t *testing.T, err error, kind sdk.ErrorKind, text string) *sdk.ProviderError {
+func wantFailure(t *testing.T, err error, kind sdk.ErrorKind, text string) {
 	t.Helper()
 	failure, ok := errors.AsType[*sdk.ProviderError](err)
 	if !ok || failure.Kind != kind || !strings.Contains(failure.Message, text) {
 		t.Fatalf("got %#v, want kind %d with %q", err, kind, text)
 	}
-	return failure
 }
 
 func user(text string) sdk.Message {

@@ -61,7 +61,8 @@ type imageSource struct {
 func encodeMessages(conversation []sdk.Message, thinkingFrom int) []message {
 	var messages []message
 	for i, m := range conversation {
-		role, blocks := roleAssistant, []block(nil)
+		role := roleAssistant
+		var blocks []block
 		if m.Role == sdk.RoleAssistant {
 			blocks = assistantBlocks(m.Parts, i >= thinkingFrom)
 		} else {

@@ -64,19 +64,23 @@ func TestStreams(t *testing.T) {
 	}{
 		"only the cut call goes": {
 			[]string{start(0, callBlock), start(1, callBlock), arguments(1, `{"n":1}`), stop("model_context_window_exceeded")},
-			sdk.StopLength, []string{"call read {}"},
+			sdk.StopLength,
+			[]string{"call read {}"},
 		},
 		"a refusal runs no call": {
 			[]string{start(0, callBlock), start(1, `{"type":"text","text":"No"}`), stop("refusal")},
-			sdk.StopFiltered, []string{"assistant: No"},
+			sdk.StopFiltered,
+			[]string{"assistant: No"},
 		},
 		"one index for all, and bad arguments": {
 			[]string{start(0, callBlock), arguments(0, `{"n":1}`), start(0, callBlock), arguments(0, `{n`), stop("end_turn")},
-			sdk.StopComplete, []string{`call read {"n":1}`, "call read {n"},
+			sdk.StopComplete,
+			[]string{`call read {"n":1}`, "call read {n"},
 		},
 		"no start, unknown events and a broken end": {
 			[]string{delta(0, `"text":"A"`), `{"type":"news"}`, start(1, `{"type":"news"}`), stop("end_turn"), `{"type":"mess`},
-			sdk.StopComplete, []string{"assistant: A"},
+			sdk.StopComplete,
+			[]string{"assistant: A"},
 		},
 	} {
 		reply, err := streamed(c.events...)

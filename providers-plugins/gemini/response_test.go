@@ -1,6 +1,7 @@
 package gemini
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -65,7 +66,8 @@ func TestRetryInfoGivesTheWait(t *testing.T) {
 			{"@type":"type.googleapis.com/google.rpc.RetryInfo","retryDelay":"12.5s"}]}}`, http.StatusTooManyRequests)
 	}))
 	_, err := generate(t.Context(), sdk.Request{Endpoint: endpoint, Model: "gemini-3.5-flash"}, func(sdk.Delta) {})
-	if got := wantFailure(t, err, sdk.ErrorRateLimit, "Quota").RetryAfter; got != 12500*time.Millisecond {
-		t.Errorf("got a wait of %v", got)
+	wantFailure(t, err, sdk.ErrorRateLimit, "Quota")
+	if failure, _ := errors.AsType[*sdk.ProviderError](err); failure.RetryAfter != 12500*time.Millisecond {
+		t.Errorf("got a wait of %v", failure.RetryAfter)
 	}
 }
