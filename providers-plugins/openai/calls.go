@@ -8,10 +8,8 @@ import (
 	"strings"
 
 	"github.com/causyne/causyne/sdk"
+	"github.com/causyne/causyne/sdk/providerkit"
 )
-
-// maxCalls bounds the calls in a reply, and so the search for the one that a piece belongs to.
-const maxCalls = 1024
 
 // calls assembles a reply's tool calls, in the order that they began.
 //
@@ -22,7 +20,7 @@ type calls []*call
 
 type call struct {
 	index     *int
-	id        verbatim
+	id        providerkit.Verbatim
 	name      string
 	arguments []byte
 	extra     json.RawMessage // its signature
@@ -43,7 +41,7 @@ func (cs *calls) add(c *call, piece callDelta) int {
 	if !c.repeatedBy(piece) {
 		c.arguments = append(c.arguments, piece.Function.Arguments...)
 	}
-	if !absent(piece.Extra) {
+	if !providerkit.Absent(piece.Extra) {
 		c.extra = piece.Extra
 	}
 	return c.size() - before
@@ -121,7 +119,7 @@ func (cs *calls) parts(stop sdk.Stop) ([]sdk.Part, error) {
 				Opaque: c.extra,
 			})
 		case len(c.arguments) > 0:
-			return nil, failure(sdk.ErrorServer, "the server sent a tool call with no name, and the arguments %s", excerpt(string(c.arguments)))
+			return nil, providerkit.Failure(sdk.ErrorServer, "the server sent a tool call with no name, and the arguments %s", providerkit.Excerpt(string(c.arguments)))
 		}
 	}
 	return parts, nil

@@ -6,21 +6,22 @@ import (
 	"strings"
 
 	"github.com/causyne/causyne/sdk"
+	"github.com/causyne/causyne/sdk/providerkit"
 )
 
 // chunk is an event of a stream, or the whole body of a reply that was not streamed.
 type chunk struct {
-	Object  verbatim `json:"object"`
-	Choices []choice `json:"choices"`
-	Usage   *usage   `json:"usage"`
-	Error   problem  `json:"error"`
+	Object  providerkit.Verbatim `json:"object"`
+	Choices []choice             `json:"choices"`
+	Usage   *usage               `json:"usage"`
+	Error   providerkit.Problem  `json:"error"`
 }
 
 type choice struct {
-	Delta        *delta  `json:"delta"`
-	Message      *delta  `json:"message"`
-	FinishReason string  `json:"finish_reason"`
-	Error        problem `json:"error"`
+	Delta        *delta              `json:"delta"`
+	Message      *delta              `json:"message"`
+	FinishReason string              `json:"finish_reason"`
+	Error        providerkit.Problem `json:"error"`
 }
 
 type delta struct {
@@ -32,17 +33,17 @@ type delta struct {
 }
 
 type callDelta struct {
-	Index    *int            `json:"index"`
-	ID       verbatim        `json:"id"`
-	Function function        `json:"function"`
-	Extra    json.RawMessage `json:"extra_content"`
+	Index    *int                 `json:"index"`
+	ID       providerkit.Verbatim `json:"id"`
+	Function function             `json:"function"`
+	Extra    json.RawMessage      `json:"extra_content"`
 }
 
 // prose is a reply's content: a string, or a list of parts, of which the texts count.
 type prose string
 
 func (p *prose) UnmarshalJSON(value []byte) error {
-	if absent(value) || value[0] != '[' {
+	if providerkit.Absent(value) || value[0] != '[' {
 		return json.Unmarshal(value, (*string)(p))
 	}
 	var parts []contentPart

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/causyne/causyne/sdk"
+	"github.com/causyne/causyne/sdk/providerkit"
 )
 
 // draft assembles a reply from its chunks, and shows it as it grows.
@@ -30,13 +31,13 @@ func (d *draft) begun() bool { return d.size > 0 }
 
 func (d *draft) add(c chunk) error {
 	d.usage = cmp.Or(c.Usage.counts(), d.usage)
-	if c.Error.reported() {
-		return c.Error.failure()
+	if c.Error.Reported() {
+		return c.Error.Err()
 	}
 	// One reply was asked for, so all choices are pieces of it.
 	for _, choice := range c.Choices {
-		if choice.Error.reported() {
-			return choice.Error.failure()
+		if choice.Error.Reported() {
+			return choice.Error.Err()
 		}
 		if choice.Delta != nil {
 			d.addDelta(choice.Delta, d.calls.continuedBy)
@@ -47,8 +48,8 @@ func (d *draft) add(c chunk) error {
 		}
 		d.finish = cmp.Or(d.finish, choice.FinishReason)
 	}
-	if d.size > maxReplySize || len(d.calls) > maxCalls {
-		return tooLarge()
+	if d.size > providerkit.MaxReplySize || len(d.calls) > providerkit.MaxCalls {
+		return providerkit.TooLarge()
 	}
 	return nil
 }
@@ -67,7 +68,7 @@ func (d *draft) addDelta(delta *delta, continued func(callDelta) *call) {
 		d.extra = delta.Extra
 	}
 	for _, piece := range delta.ToolCalls {
-		if len(d.calls) <= maxCalls {
+		if len(d.calls) <= providerkit.MaxCalls {
 			d.size += d.calls.add(continued(piece), piece)
 		}
 	}
@@ -107,14 +108,14 @@ func (d *draft) stop() (sdk.Stop, error) {
 		// Some servers name no reason. But a gateway also ends a broken stream
 		// neatly, so the end counts only after a reply that looks whole.
 		if !d.ended || !d.begun() || !d.calls.whole() {
-			return 0, interrupted(nil)
+			return 0, providerkit.Interrupted(nil)
 		}
 	case "length", "max_tokens", "model_length":
 		return sdk.StopLength, nil
 	case "content_filter":
 		return sdk.StopFiltered, nil
 	case "error", "abort", "network_error", "insufficient_system_resource":
-		return 0, failure(sdk.ErrorServer, "the server gave up on the reply, with the reason %q", d.finish)
+		return 0, providerkit.Failure(sdk.ErrorServer, "the server gave up on the reply, with the reason %q", d.finish)
 	}
 	if d.refused {
 		return sdk.StopFiltered, nil

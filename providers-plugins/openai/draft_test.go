@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/causyne/causyne/sdk"
+	"github.com/causyne/causyne/sdk/providerkit"
 )
 
 func assemble(body io.Reader) (sdk.Reply, []sdk.Delta, error) {
@@ -55,10 +56,10 @@ func TestCallsSurviveAnySplitInAnyDialect(t *testing.T) {
 				end := rapid.IntRange(at+1, len(c.Arguments)).Draw(t, "end")
 				piece := callDelta{
 					Index:    map[string]*int{"own": &i, "zero": new(0)}[index],
-					Function: function{Arguments: verbatim(c.Arguments[at:end])},
+					Function: function{Arguments: providerkit.Verbatim(c.Arguments[at:end])},
 				}
 				if at == 0 || ids == "always" {
-					piece.ID = verbatim(c.ID)
+					piece.ID = providerkit.Verbatim(c.ID)
 				}
 				if at == 0 || repeatName {
 					piece.Function.Name = c.Name
@@ -117,7 +118,7 @@ func FuzzAssembly(f *testing.F) {
 		if diff := cmp.Diff(seen, kept); diff != "" {
 			t.Errorf("(-shown +kept):\n%s", diff)
 		}
-		next, err := encodeRequest(sdk.Request{Messages: []sdk.Message{{Role: sdk.RoleAssistant, Parts: reply.Parts}}}, options{}, nil)
+		next, err := encodeRequest(sdk.Request{Messages: []sdk.Message{{Role: sdk.RoleAssistant, Parts: reply.Parts}}}, options{})
 		if err != nil || !json.Valid(next) {
 			t.Errorf("the next request is %s, %v", next, err)
 		}
@@ -135,7 +136,7 @@ func BenchmarkEncode1000Messages(b *testing.B) {
 	}
 	b.ReportAllocs()
 	for b.Loop() {
-		body, err := encodeRequest(request, options{}, nil)
+		body, err := encodeRequest(request, options{})
 		if err != nil {
 			b.Fatal(err)
 		}

@@ -2,17 +2,14 @@ package openai
 
 import (
 	"cmp"
-	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/causyne/causyne/sdk"
+	"github.com/causyne/causyne/sdk/providerkit"
 )
-
-// imageNote stands for an image that the server refused.
-const imageNote = "[An image is left out here, because this model or its server does not accept it.]"
 
 // message is an entry of a request's conversation.
 type message struct {
@@ -53,13 +50,13 @@ type toolCall struct {
 }
 
 type function struct {
-	Name      string   `json:"name"`
-	Arguments verbatim `json:"arguments"`
+	Name      string               `json:"name"`
+	Arguments providerkit.Verbatim `json:"arguments"`
 }
 
 // encodeMessages lets nothing later in a conversation change how an earlier
 // message reads, so each request begins with the messages of the one before.
-func encodeMessages(system string, conversation []sdk.Message, withheld func(sdk.Image) bool) []message {
+func encodeMessages(system string, conversation []sdk.Message, v vendor) []message {
 	messages := make([]message, 0, len(conversation)+1)
 	if system != "" {
 		messages = append(messages, message{Role: "system", Content: plain(system)})
@@ -69,16 +66,16 @@ func encodeMessages(system string, conversation []sdk.Message, withheld func(sdk
 	for i, m := range conversation {
 		switch m.Role {
 		case sdk.RoleUser:
-			messages = append(messages, userMessage(m.Parts, withheld))
+			messages = append(messages, userMessage(m.Parts))
 		case sdk.RoleAssistant:
 			// Servers refuse a reply with nothing in it, such as one cut short while reasoning.
-			if reply := assistantMessage(m.Parts); reply.Content != nil || reply.ToolCalls != nil {
+			if reply := assistantMessage(m.Parts, v); reply.Content != nil || reply.ToolCalls != nil {
 				messages = append(messages, reply)
 			}
 		case sdk.RoleTool:
 			for _, part := range m.Parts {
 				if part.Result != nil {
-					result, images := toolMessage(part.Result, withheld)
+					result, images := toolMessage(part.Result)
 					messages, attachments = append(messages, result), append(attachments, images...)
 				}
 			}
@@ -90,20 +87,14 @@ func encodeMessages(system string, conversation []sdk.Message, withheld func(sdk
 	return messages
 }
 
-func userMessage(parts []sdk.Part, withheld func(sdk.Image) bool) message {
+func userMessage(parts []sdk.Part) message {
 	var all mixed
 	var texts []string
 	for _, part := range parts {
-		text := part.Text
 		if part.Image != nil {
-			if !withheld(*part.Image) {
-				all = append(all, imagePart(*part.Image))
-				continue
-			}
-			text = imageNote
-		}
-		if text != "" {
-			all, texts = append(all, textPart(text)), append(texts, text)
+			all = append(all, imagePart(*part.Image))
+		} else if part.Text != "" {
+			all, texts = append(all, textPart(part.Text)), append(texts, part.Text)
 		}
 	}
 	if len(all) > len(texts) {
@@ -112,16 +103,16 @@ func userMessage(parts []sdk.Part, withheld func(sdk.Image) bool) message {
 	return message{Role: "user", Content: plain(strings.Join(texts, "\n\n"))}
 }
 
-func assistantMessage(parts []sdk.Part) message {
+func assistantMessage(parts []sdk.Part, v vendor) message {
 	m := message{Role: "assistant"}
 	var text plain
 	for _, part := range parts {
 		switch {
 		case part.Call != nil:
 			m.ToolCalls = append(m.ToolCalls, toolCall{
-				ID:       part.Call.ID,
+				ID:       callID(part.Call.ID),
 				Type:     "function",
-				Function: function{Name: legalName(part.Call.Name), Arguments: cmp.Or(verbatim(part.Call.Arguments), "{}")},
+				Function: function{Name: providerkit.ToolName(part.Call.Name), Arguments: cmp.Or(providerkit.Verbatim(part.Call.Arguments), "{}")},
 				Extra:    extraContent(part),
 			})
 		case part.Reasoning:
@@ -136,35 +127,38 @@ func assistantMessage(parts []sdk.Part) message {
 	if text != "" {
 		m.Content = text
 	}
+	if m.ReasoningContent == nil && v.needsReasoning() {
+		// The reply is another model's. An empty text would count as missing.
+		m.ReasoningContent = new(" ")
+	}
 	return m
 }
 
 // toolMessage also gives the result's images, under a line that says whose they are.
-func toolMessage(result *sdk.ToolResult, withheld func(sdk.Image) bool) (message, mixed) {
-	text := result.Text
-	// The protocol has no flag for a failed call.
-	if result.IsError && !strings.HasPrefix(text, "Error") && !strings.HasPrefix(text, "error") {
-		text = "Error: " + text
-	}
+func toolMessage(result *sdk.ToolResult) (message, mixed) {
 	var images mixed
 	for _, image := range result.Images {
-		if withheld(image) {
-			text += "\n" + imageNote
-		} else {
-			images = append(images, imagePart(image))
-		}
+		images = append(images, imagePart(image))
 	}
 	if images != nil {
-		images = slices.Insert(images, 0, textPart(fmt.Sprintf("Output of the tool %s (call %s):", result.Name, result.CallID)))
+		images = slices.Insert(images, 0, textPart(fmt.Sprintf("Output of the tool %s (call %s):", result.Name, callID(result.CallID))))
 	}
-	return message{Role: "tool", ToolCallID: result.CallID, Content: plain(text)}, images
+	return message{Role: "tool", ToolCallID: callID(result.CallID), Content: plain(providerkit.ResultText(result))}, images
+}
+
+// callID shortens an id that OpenAI would refuse. It keeps any other, since Kimi's models read the name in theirs.
+func callID(id string) string {
+	const maxLength = 40
+	if len(id) > maxLength {
+		return providerkit.CallID(id)
+	}
+	return id
 }
 
 func textPart(text string) contentPart { return contentPart{Type: "text", Text: text} }
 
 func imagePart(image sdk.Image) contentPart {
-	url := "data:" + image.MediaType + ";base64," + base64.StdEncoding.EncodeToString(image.Data)
-	return contentPart{Type: "image_url", Image: imageURL{URL: url}}
+	return contentPart{Type: "image_url", Image: imageURL{URL: providerkit.DataURL(image)}}
 }
 
 // extraContent gives the signature that came with a text or a call, unless it was damaged in storage.
@@ -173,16 +167,4 @@ func extraContent(part sdk.Part) json.RawMessage {
 		return nil
 	}
 	return part.Opaque
-}
-
-// legalName mends the name of a tool that a model made up, which OpenAI would refuse in every later request.
-func legalName(name string) string {
-	const maxLength = 64
-	name = strings.Map(func(r rune) rune {
-		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '-' {
-			return r
-		}
-		return '_'
-	}, name)
-	return cmp.Or(name[:min(len(name), maxLength)], "_")
 }

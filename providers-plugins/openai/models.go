@@ -1,20 +1,15 @@
 package openai
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"encoding/json"
-	"io"
-	"net/http"
 	"slices"
 	"strings"
 
 	"github.com/causyne/causyne/sdk"
+	"github.com/causyne/causyne/sdk/providerkit"
 )
-
-// maxListSize leaves room for gateways, which describe hundreds of models at length.
-const maxListSize = 16 << 20
 
 // modelList is the answer to /models, or the bare list that some servers give.
 type modelList struct {
@@ -31,28 +26,16 @@ func (l *modelList) UnmarshalJSON(value []byte) error {
 
 // listedModel has each server's name for the context window. OpenAI gives none.
 type listedModel struct {
-	ID               string `json:"id"`
-	OwnedBy          string `json:"owned_by"`
-	MaxModelLen      tokens `json:"max_model_len"`      // vLLM
-	ContextLength    tokens `json:"context_length"`     // OpenRouter
-	ContextWindow    tokens `json:"context_window"`     // Groq
-	MaxContextLength tokens `json:"max_context_length"` // Mistral
+	ID               string             `json:"id"`
+	OwnedBy          string             `json:"owned_by"`
+	MaxModelLen      providerkit.Tokens `json:"max_model_len"`      // vLLM
+	ContextLength    providerkit.Tokens `json:"context_length"`     // OpenRouter
+	ContextWindow    providerkit.Tokens `json:"context_window"`     // Groq
+	MaxContextLength providerkit.Tokens `json:"max_context_length"` // Mistral
 	Meta             struct {
 		// Its neighbour n_ctx_train is what the model could take, not what the server does.
-		NCtx tokens `json:"n_ctx"` // llama.cpp
+		NCtx providerkit.Tokens `json:"n_ctx"` // llama.cpp
 	} `json:"meta"`
-}
-
-// tokens is a count that is 0 unless the server wrote a positive number, so that an odd one does not spoil the list.
-type tokens int64
-
-func (t *tokens) UnmarshalJSON(value []byte) error {
-	var count json.Number
-	if json.Unmarshal(value, &count) == nil {
-		n, _ := count.Int64()
-		*t = tokens(max(n, 0))
-	}
-	return nil
 }
 
 // Models lists the endpoint's models, each with the window that the server really gives it.
@@ -60,11 +43,11 @@ func (*provider) Models(ctx context.Context, endpoint sdk.Endpoint) ([]sdk.Model
 	if _, err := parseOptions(endpoint); err != nil {
 		return nil, err
 	}
-	list, err := get[modelList](ctx, endpoint.Client, endpoint.URL+"/models")
+	list, err := providerkit.Get[modelList](ctx, endpoint.Client, endpoint.URL+"/models", nil)
 	if err != nil {
 		return nil, err
 	}
-	var loaded map[string]tokens
+	var loaded map[string]providerkit.Tokens
 	if slices.ContainsFunc(list.Data, func(m listedModel) bool { return m.OwnedBy == "library" }) {
 		loaded = ollamaWindows(ctx, endpoint)
 	}
@@ -81,43 +64,18 @@ func (*provider) Models(ctx context.Context, endpoint sdk.Endpoint) ([]sdk.Model
 // ollamaWindows asks Ollama, whose models are owned by "library", for the windows
 // of those that it has loaded. It cuts a longer prompt without a word, and its
 // window is often far below the model's.
-func ollamaWindows(ctx context.Context, endpoint sdk.Endpoint) map[string]tokens {
+func ollamaWindows(ctx context.Context, endpoint sdk.Endpoint) map[string]providerkit.Tokens {
 	type running struct {
 		Models []struct {
-			Name          string `json:"name"`
-			ContextLength tokens `json:"context_length"`
+			Name          string             `json:"name"`
+			ContextLength providerkit.Tokens `json:"context_length"`
 		} `json:"models"`
 	}
 	// The models are worth listing without their windows.
-	answer, _ := get[running](ctx, endpoint.Client, strings.TrimSuffix(endpoint.URL, "/v1")+"/api/ps")
-	windows := map[string]tokens{}
+	answer, _ := providerkit.Get[running](ctx, endpoint.Client, strings.TrimSuffix(endpoint.URL, "/v1")+"/api/ps", nil)
+	windows := map[string]providerkit.Tokens{}
 	for _, model := range answer.Models {
 		windows[model.Name] = model.ContextLength
 	}
 	return windows
-}
-
-func get[T any](ctx context.Context, client *http.Client, url string) (T, error) {
-	var answer T
-	response, err := send(ctx, client, http.MethodGet, url, nil)
-	if err != nil {
-		return answer, err
-	}
-	defer response.Body.Close()
-	body := bufio.NewReader(io.LimitReader(response.Body, maxListSize))
-	if first, _ := firstCharacter(body); first == '<' {
-		return answer, pageError(body)
-	}
-	text, err := io.ReadAll(body)
-	if err != nil {
-		return answer, failure(sdk.ErrorNetwork, "reading the list of models: %v", err)
-	}
-	var reported struct{ Error problem }
-	if json.Unmarshal(text, &reported) == nil && reported.Error.reported() {
-		return answer, reported.Error.failure()
-	}
-	if json.Unmarshal(text, &answer) != nil {
-		return answer, failure(sdk.ErrorOther, "the server's answer is no list of models: %s; %s", excerpt(string(text)), checkURL)
-	}
-	return answer, nil
 }

@@ -6,12 +6,10 @@
 package openai
 
 import (
-	"bytes"
 	"context"
-	"fmt"
-	"net/http"
 
 	"github.com/causyne/causyne/sdk"
+	"github.com/causyne/causyne/sdk/providerkit"
 )
 
 // Plugin returns the openai plugin.
@@ -21,67 +19,40 @@ func Plugin() sdk.Plugin {
 		Version:     "1.0.0",
 		Description: "Speaks Chat Completions, to OpenAI, Ollama, llama.cpp, vLLM, OpenRouter and others",
 		Providers: []sdk.Protocol{{
-			Info:     sdk.ProviderInfo{Name: "openai", Auth: sdk.Auth{Header: "Authorization", Prefix: "Bearer "}},
+			Info:     sdk.ProviderInfo{Name: "openai", Auth: sdk.Auth{Header: "Authorization", Prefix: "Bearer "}, Presets: presets()},
 			Provider: new(provider),
 		}},
 	}
 }
 
 type provider struct {
-	refused refusedImages
+	images  providerkit.ImageScreen
+	efforts providerkit.EffortLadder
 }
 
-// Generate asks for one reply. An image stays in the conversation for good, so
-// one that the server refuses would fail every later request too: the request
-// is sent again with a note in its place.
+// Generate asks for one reply, and again without an image or an effort that the server refuses.
 func (p *provider) Generate(ctx context.Context, request sdk.Request, show func(sdk.Delta)) (sdk.Reply, error) {
+	return p.images.Generate(ctx, request, show, func(ctx context.Context, request sdk.Request, show func(sdk.Delta)) (sdk.Reply, error) {
+		return p.efforts.Generate(ctx, request, show, complete)
+	})
+}
+
+func complete(ctx context.Context, request sdk.Request, show func(sdk.Delta)) (sdk.Reply, error) {
 	options, err := parseOptions(request.Endpoint)
 	if err != nil {
 		return sdk.Reply{}, err
 	}
-	images := p.refused.screen(request)
-	for {
-		body, err := encodeRequest(request, options, images.withheld)
-		if err != nil {
-			return sdk.Reply{}, err
-		}
-		draft := &draft{show: show}
-		reply, err := complete(ctx, request.Endpoint, body, draft)
-		if err == nil {
-			p.refused.add(images)
-			return reply, nil
-		}
-		if draft.begun() || !mayBeAboutImages(err) || !images.withholdMore() {
-			return sdk.Reply{Usage: draft.usage}, err
-		}
-	}
-}
-
-func complete(ctx context.Context, endpoint sdk.Endpoint, body []byte, draft *draft) (sdk.Reply, error) {
-	response, err := send(ctx, endpoint.Client, http.MethodPost, endpoint.URL+"/chat/completions", body)
+	body, err := encodeRequest(request, options)
 	if err != nil {
 		return sdk.Reply{}, err
 	}
-	defer response.Body.Close()
-	return readReply(response.Body, draft)
-}
-
-// send makes a request, with a JSON body or none. A status other than success is an error.
-func send(ctx context.Context, client *http.Client, method, url string, body []byte) (*http.Response, error) {
-	request, err := http.NewRequestWithContext(ctx, method, url, bytes.NewReader(body))
+	response, err := providerkit.Post(ctx, request.Endpoint.Client, request.Endpoint.URL+"/chat/completions", nil, body)
 	if err != nil {
-		return nil, fmt.Errorf(`%w; correct the endpoint's "url"`, err)
+		return sdk.Reply{}, err
 	}
-	if body != nil {
-		request.Header.Set("Content-Type", "application/json")
-	}
-	response, err := client.Do(request)
-	if err != nil {
-		return nil, failure(sdk.ErrorNetwork, "sending the request: %v", err)
-	}
-	if response.StatusCode >= http.StatusMultipleChoices {
-		defer response.Body.Close()
-		return nil, statusError(response)
-	}
-	return response, nil
+	defer response.Close()
+	draft := &draft{show: show}
+	reply, err := readReply(response, draft)
+	reply.Usage = draft.usage // A failed reply is paid for too.
+	return reply, err
 }

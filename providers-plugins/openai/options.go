@@ -1,36 +1,23 @@
 package openai
 
 import (
-	"bytes"
-	"encoding/json"
-	"fmt"
-
 	"github.com/causyne/causyne/sdk"
+	"github.com/causyne/causyne/sdk/providerkit"
 )
 
 // options is an endpoint's "options" setting.
 type options struct {
 	// Body adds or overrides top-level fields of a request. A null removes one.
-	Body map[string]json.RawMessage `json:"body"`
+	Body providerkit.Fields `json:"body"`
 	// FirstToolChoice is "required" or a tool's name. It forces a call in the first request of a turn.
 	FirstToolChoice string `json:"firstToolChoice"`
 }
 
 func parseOptions(endpoint sdk.Endpoint) (options, error) {
-	var o options
-	if len(endpoint.Options) == 0 {
-		return o, nil
+	o, err := providerkit.ParseOptions[options](endpoint,
+		`openai takes "body", an object of request fields, and "firstToolChoice", which is "required" or a tool's name`)
+	if err != nil {
+		return o, err
 	}
-	decoder := json.NewDecoder(bytes.NewReader(endpoint.Options))
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(&o); err != nil {
-		return o, fmt.Errorf(`the options of endpoint %q: %w; openai takes "body", an object of request fields, `+
-			`and "firstToolChoice", which is "required" or a tool's name`, endpoint.Name, err)
-	}
-	for _, field := range []string{"model", "messages", "tools", "n"} {
-		if _, ok := o.Body[field]; ok {
-			return o, fmt.Errorf(`the options of endpoint %q: Causyne decides %q itself; remove it from "body"`, endpoint.Name, field)
-		}
-	}
-	return o, nil
+	return o, o.Body.Forbid(endpoint, "model", "messages", "tools", "n")
 }

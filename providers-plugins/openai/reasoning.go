@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/causyne/causyne/sdk"
+	"github.com/causyne/causyne/sdk/providerkit"
 )
 
 // reasoningFields are where servers put a model's reasoning. Some need it back,
@@ -91,7 +92,7 @@ func (r *reasoning) parts(withCalls bool) ([]sdk.Part, error) {
 		}
 		from.Details = append(from.Details, joined)
 	}
-	opaque, err := marshal(from)
+	opaque, err := providerkit.Marshal(from)
 	if err != nil {
 		return nil, fmt.Errorf("keeping the model's reasoning: %w", err)
 	}
@@ -117,7 +118,9 @@ func (d detail) text() string {
 	return text
 }
 
-func (d detail) has(field string) bool { return !absent(d[field]) && string(d[field]) != `""` }
+func (d detail) has(field string) bool {
+	return !providerkit.Absent(d[field]) && string(d[field]) != `""`
+}
 
 // blockOverhead is about what an empty block takes of memory.
 const blockOverhead = 512
@@ -158,7 +161,7 @@ func (b *block) joined() (detail, error) {
 	if b.text.Len() == 0 {
 		return b.fields, nil
 	}
-	text, err := marshal(b.text.String())
+	text, err := providerkit.Marshal(b.text.String())
 	b.fields[b.fields.textField()] = text
 	return b.fields, err
 }

@@ -2,14 +2,11 @@ package openai
 
 import (
 	"encoding/json"
-	"fmt"
-	"maps"
-	"net/url"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/causyne/causyne/sdk"
+	"github.com/causyne/causyne/sdk/providerkit"
 )
 
 // prompt is the share of a request that the user's options cannot change.
@@ -31,44 +28,35 @@ type toolDefinition struct {
 }
 
 // encodeRequest gives the same bytes for the same request, as prompt caches need.
-func encodeRequest(request sdk.Request, options options, withheld func(sdk.Image) bool) ([]byte, error) {
-	fields := settings(request, options)
+func encodeRequest(request sdk.Request, options options) ([]byte, error) {
+	v := vendorOf(request.Endpoint)
+	fields := settings(request, options, v)
 	tools, forced := offer(request, options.FirstToolChoice)
 	if forced {
 		fields["tool_choice"] = json.RawMessage(`"required"`)
 	}
-	p := prompt{Model: request.Model, Messages: encodeMessages(request.System, request.Messages, withheld)}
+	p := prompt{Model: request.Model, Messages: encodeMessages(request.System, request.Messages, v)}
 	for _, definition := range tools {
 		p.Tools = append(p.Tools, tool{Type: "function", Function: toolDefinition(definition)})
 	}
-
-	body, err := marshal(p)
-	if err != nil {
-		return nil, fmt.Errorf("encoding the request: %w; a tool's schema must be JSON", err)
-	}
-	if len(fields) == 0 {
-		return body, nil
-	}
-	tail, err := marshal(fields)
-	if err != nil {
-		return nil, fmt.Errorf("encoding the request's options: %w", err)
-	}
-	// Joining the two objects as text spares the conversation a second pass.
-	body[len(body)-1] = ','
-	return append(body, tail[1:]...), nil
+	return providerkit.Encode(p, fields)
 }
 
 // settings gives the fields beside the prompt, less those that OpenAI would refuse together.
-func settings(request sdk.Request, options options) map[string]json.RawMessage {
-	fields := map[string]json.RawMessage{
+func settings(request sdk.Request, options options, v vendor) providerkit.Fields {
+	fields := providerkit.Fields{
 		"stream":         json.RawMessage(`true`),
 		"stream_options": json.RawMessage(`{"include_usage":true}`),
 	}
 	if request.MaxOutputTokens > 0 && options.Body["max_tokens"] == nil && options.Body["max_completion_tokens"] == nil {
-		fields[limitField(request.Endpoint.Origin)] = strconv.AppendInt(nil, request.MaxOutputTokens, 10)
+		fields[v.limitField()] = strconv.AppendInt(nil, request.MaxOutputTokens, 10)
 	}
-	maps.Copy(fields, options.Body)
-	maps.DeleteFunc(fields, func(_ string, value json.RawMessage) bool { return absent(value) })
+	// OpenRouter refuses an effort that differs from the one in "reasoning".
+	if request.Effort != "" && options.Body["reasoning"] == nil {
+		v.setEffort(fields, request.Effort)
+	}
+	v.setCaching(fields, request)
+	fields.Override(options.Body)
 	if string(fields["stream"]) != "true" {
 		delete(fields, "stream_options")
 	}
@@ -77,17 +65,6 @@ func settings(request sdk.Request, options options) map[string]json.RawMessage {
 		delete(fields, "parallel_tool_calls")
 	}
 	return fields
-}
-
-// limitField names the output limit. OpenAI's reasoning models refuse the old
-// name, and many other servers ignore the new one.
-func limitField(origin string) string {
-	if u, err := url.Parse(origin); err == nil {
-		if host := u.Hostname(); strings.HasSuffix(host, ".openai.com") || strings.HasSuffix(host, ".azure.com") {
-			return "max_completion_tokens"
-		}
-	}
-	return "max_tokens"
 }
 
 // offer gives the tools to send, and whether the model must call one. A named

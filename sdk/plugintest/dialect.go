@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/causyne/causyne/sdk"
@@ -199,4 +200,14 @@ func JSON[T any](value T) []byte {
 		panic(err)
 	}
 	return data
+}
+
+// ParseDataURL reads an image for a dialect that takes them as data: URLs.
+func ParseDataURL(url string) (sdk.Image, error) {
+	mediaType, encoded, _ := strings.Cut(strings.TrimPrefix(url, "data:"), ";base64,")
+	data, err := base64.StdEncoding.DecodeString(encoded)
+	if err != nil || len(data) == 0 || !strings.HasPrefix(url, "data:image/") {
+		return sdk.Image{}, fmt.Errorf("%.40q is not an image in base64", url)
+	}
+	return sdk.Image{MediaType: mediaType, Data: data}, nil
 }

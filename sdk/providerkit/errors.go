@@ -79,7 +79,7 @@ func (p Problem) Err() error {
 			kind = sdk.ErrorRateLimit
 		case mentions(label, "api_key", "authentication", "permission"):
 			kind = sdk.ErrorAuth
-		case mentions(label, "invalid_request", "invalid_prompt", "invalid_image", "not_found", "content_filter"):
+		case mentions(label, "invalid_request", "invalid_prompt", "image", "not_found", "content_filter", "_policy"):
 			kind = sdk.ErrorBadRequest
 		default:
 			// The server took the request, so the fault is likely its own.

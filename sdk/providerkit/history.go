@@ -47,3 +47,12 @@ func ResultText(result *sdk.ToolResult) string {
 func DataURL(image sdk.Image) string {
 	return "data:" + image.MediaType + ";base64," + base64.StdEncoding.EncodeToString(image.Data)
 }
+
+// CacheKey gives a request's cache key, or its digest if it is past the 64 bytes that OpenAI takes.
+func CacheKey(request sdk.Request) string {
+	sum := sha256.Sum256([]byte(request.CacheKey))
+	if len(request.CacheKey) > hex.EncodedLen(len(sum)) {
+		return hex.EncodeToString(sum[:])
+	}
+	return request.CacheKey
+}
