@@ -49,7 +49,7 @@ func (a *app) configCommand() *cobra.Command {
 			if err == nil {
 				err = run(c, args)
 			}
-			if _, fault := errors.AsType[config.Fault](err); fault {
+			if _, fault := errors.AsType[config.InputError](err); fault {
 				err = engine.Usage(err)
 			}
 			a.fail(err)

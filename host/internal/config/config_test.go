@@ -285,10 +285,12 @@ func TestAnEndpointExistsOnlyInItsWorkspace(t *testing.T) {
 
 func TestAnUnknownKeyWarnsWithTheNearest(t *testing.T) {
 	for setting, want := range map[string]string{
-		`"modle": "a/b"`:                                        `modle: ignored: there is no such setting; did you mean "model"?`,
-		`"denied_tools": []`:                                    `"deniedTools"?`,
-		`"tokenBudget": {"maxCost": 1}`:                         `"maxCostUsd"?`,
-		`"providers": {"e": {"baseURL": "x"}}`:                  `providers.e.baseURL: ignored: there is no such setting; did you mean "url"?`,
+		`"modle": "a/b"`:                       `modle: ignored: there is no such setting; did you mean "model"?`,
+		`"mode\n": 1`:                          `"mode\n": ignored`,
+		`"denied_tools": []`:                   `"deniedTools"?`,
+		`"tokenBudget": {"maxCost": 1}`:        `"maxCostUsd"?`,
+		`"providers": {"e": {"baseURL": "x"}}`: `providers.e.baseURL: ignored: there is no such setting; did you mean "url"?`,
+
 		`"providers": {"e": {"models": {"m.1": {"prize": 1}}}}`: `models."m.1".prize: ignored: there is no such setting; did you mean "price"?`,
 	} {
 		warnsOnce(t, load(t, "", "{"+setting+"}", ""), want)

@@ -67,7 +67,7 @@ func (d *Document) Set(keys []string, value json.RawMessage) error {
 		parent = found[len(found)-1].value()
 	}
 	if depth < len(keys) && parent.Value.Kind() != 'n' {
-		return Fault{fmt.Errorf("%s is not an object, so it cannot hold %q; set it as a whole", Dotted(keys[:depth]), keys[depth])}
+		return InputError{fmt.Errorf("%s is not an object, so it cannot hold %q; set it as a whole", Dotted(keys[:depth]), keys[depth])}
 	}
 	indent, _ := d.indentAt(parent.StartOffset)
 	d.splice(parent.StartOffset, parent.EndOffset, d.format(nest(keys[depth:], value), indent))

@@ -47,7 +47,7 @@ func Edit(path string, change func(*Document) error) error {
 // EditProject is [Edit] for the project's file. No link leads it out of the workspace.
 func EditProject(places Places, change func(*Document) error) error {
 	if places.File(Project) == "" {
-		return Fault{fmt.Errorf("%s cannot have settings of its own, since its %s is your home; work in a folder inside it", places.Workspace, ProjectDir)}
+		return InputError{fmt.Errorf("%s cannot have settings of its own, since its %s is your home; work in a folder inside it", places.Workspace, ProjectDir)}
 	}
 	return locked(places.Home, func() error {
 		f, err := places.read(Project)
@@ -96,7 +96,7 @@ func (f file) edit(root *os.Root, name string, perm os.FileMode, change func(*Do
 		return unreadable(f.path, err)
 	}
 	if !bytes.Equal(encodeLike(saved, f.text), saved) {
-		return Fault{fmt.Errorf("%s is neither UTF-8 nor UTF-16 with a byte-order mark, so a change would damage it; save it as UTF-8", f.path)}
+		return InputError{fmt.Errorf("%s is neither UTF-8 nor UTF-16 with a byte-order mark, so a change would damage it; save it as UTF-8", f.path)}
 	}
 	document := Document{text: f.text}
 	if err := change(&document); err != nil {
@@ -113,7 +113,7 @@ func (f file) edit(root *os.Root, name string, perm os.FileMode, change func(*Do
 	f.text = document.text
 	data := encodeLike(saved, f.text)
 	if len(data) > textfile.MaxSize {
-		return Fault{fmt.Errorf("%s would be larger than the limit of 1 MiB\nNothing was changed", f.path)}
+		return InputError{fmt.Errorf("%s would be larger than the limit of 1 MiB\nNothing was changed", f.path)}
 	}
 	if err := newReader().apply(f); err != nil {
 		return fmt.Errorf("%w\nNothing was changed", err)

@@ -92,7 +92,7 @@ func (m member) source() string {
 }
 
 func (m member) fault(format string, args ...any) error {
-	return Fault{fmt.Errorf("%s: %s: %s", m.source(), Dotted(m.keys), fmt.Sprintf(format, args...))}
+	return InputError{fmt.Errorf("%s: %s: %s", m.source(), Dotted(m.keys), fmt.Sprintf(format, args...))}
 }
 
 func (m member) warn(format string, args ...any) {

@@ -34,7 +34,7 @@ func (s Settings) CheckPlugins(plugins []*manifest.Plugin) (warnings []string, _
 		if i := slices.Index(names, name); i < 0 {
 			warnings = append(warnings, where+": ignored: there is no such plugin"+suggest(name, names))
 		} else if err := validate(plugins[i], s.PluginSettings[name]); err != nil {
-			return nil, Fault{fmt.Errorf("%s: %w", where, err)}
+			return nil, InputError{fmt.Errorf("%s: %w", where, err)}
 		}
 	}
 	return warnings, nil

@@ -15,26 +15,26 @@ import (
 // maxBrackets bounds the depth of a file, which the parser follows without a limit of its own.
 const maxBrackets = 5000
 
-// Fault is an error in what the user wrote, as opposed to a failure of the system.
-type Fault struct{ error }
+// InputError is an error in what the user wrote, as opposed to a failure of the system.
+type InputError struct{ error }
 
-func (f Fault) Unwrap() error { return f.error }
+func (e InputError) Unwrap() error { return e.error }
 
 func unreadable(path string, err error) error {
-	return Fault{fmt.Errorf("reading the settings in %s: %w", path, err)}
+	return InputError{fmt.Errorf("reading the settings in %s: %w", path, err)}
 }
 
 // parse reads JSON with comments and trailing commas. A text of nothing but comments is an empty object.
 func parse(path, text string) (hujson.Value, error) {
 	if strings.Count(text, "[")+strings.Count(text, "{") > maxBrackets {
-		return hujson.Value{}, Fault{fmt.Errorf("%s:1: settings: there are more than %d lists and objects", path, maxBrackets)}
+		return hujson.Value{}, InputError{fmt.Errorf("%s:1: settings: there are more than %d lists and objects", path, maxBrackets)}
 	}
 	if isBlank(text) {
 		return hujson.Value{Value: &hujson.Object{}}, nil
 	}
 	root, err := hujson.Parse([]byte(text + "\n")) // a last comment needs its line end
 	if err != nil {
-		return root, Fault{fmt.Errorf("%s:%s", path, strings.Replace(strings.TrimPrefix(err.Error(), "hujson: line "), ", column ", ":", 1))}
+		return root, InputError{fmt.Errorf("%s:%s", path, strings.Replace(strings.TrimPrefix(err.Error(), "hujson: line "), ", column ", ":", 1))}
 	}
 	return root, nil
 }
@@ -74,15 +74,15 @@ func encodeLike(saved []byte, text string) []byte {
 	return data
 }
 
-// Dotted names a setting, as in providers.local.url. A key that holds a dot is quoted.
+// Dotted names a setting, as in providers.local.url. A key is quoted if it holds a dot or needs an escape.
 func Dotted(keys []string) string {
 	if len(keys) == 0 {
 		return "settings"
 	}
 	parts := make([]string, len(keys))
 	for i, key := range keys {
-		if parts[i] = key; key == "" || strings.ContainsAny(key, `."`) {
-			parts[i] = strconv.Quote(key)
+		if parts[i] = strconv.Quote(key); key != "" && !strings.Contains(key, ".") && parts[i] == `"`+key+`"` {
+			parts[i] = key
 		}
 	}
 	return strings.Join(parts, ".")
