@@ -128,10 +128,15 @@ func (s imitation) generate(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	s.answer(w, r, heard)
+	return nil
+}
+
+func (s imitation) answer(w http.ResponseWriter, r *http.Request, heard Heard) {
 	answer := s.script.Answer(heard)
 	if answer.Refusal != nil {
 		s.refuse(w, answer.Refusal)
-		return nil
+		return
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
 	content, finish := s.dialect.Say(heard, answer.Reply)
@@ -145,7 +150,6 @@ func (s imitation) generate(w http.ResponseWriter, r *http.Request) error {
 		<-r.Context().Done()
 	case EndEarly:
 	}
-	return nil
 }
 
 func (s imitation) refuse(w http.ResponseWriter, refusal *sdk.ProviderError) {

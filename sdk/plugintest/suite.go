@@ -100,14 +100,14 @@ func (t *trial) exchange(request sdk.Request, reply sdk.Reply) (Heard, Generatio
 	return heard, generation
 }
 
-func (t *trial) wantFailure(answer Answer, kind sdk.ErrorKind, text string) *sdk.ProviderError {
+func (t *trial) wantFailure(answer Answer, kind sdk.ErrorKind, text string) sdk.ProviderError {
 	t.Helper()
 	_, _, err := t.attempt(t.Context(), sdk.Request{Tools: tools()}, answer, func() {})
 	failure, ok := errors.AsType[*sdk.ProviderError](err)
 	if !ok || failure.Kind != kind || !strings.Contains(failure.Message, text) {
 		t.Fatalf("got the error %#v, want kind %d with %q", err, kind, text)
 	}
-	return failure
+	return *failure
 }
 
 func (t *trial) wantMessages(got, want []sdk.Message) {
