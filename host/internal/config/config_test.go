@@ -285,7 +285,7 @@ func TestAnEndpointExistsOnlyInItsWorkspace(t *testing.T) {
 
 func TestAnUnknownKeyWarnsWithTheNearest(t *testing.T) {
 	for setting, want := range map[string]string{
-		`"modle": "a/b"`:                       `modle: ignored: there is no such setting; did you mean "model"?`,
+		`"mdoel": "a/b"`:                       `mdoel: ignored: there is no such setting; did you mean "model"?`,
 		`"mode\n": 1`:                          `"mode\n": ignored`,
 		`"denied_tools": []`:                   `"deniedTools"?`,
 		`"tokenBudget": {"maxCost": 1}`:        `"maxCostUsd"?`,
