@@ -58,7 +58,9 @@ func counted(input, output int, next step) step {
 func TestOneKeyOrALocalServerIsEnough(t *testing.T) {
 	w := newWorld(t)
 	remote, local := w.vendor(object{"id": "big"}), w.vendor(object{"id": "nomic-embed"}, object{"id": "small"})
+	webApp, _ := localServer(w, "tcp", "127.0.0.1:0")
 	w.withPresets(
+		sdk.Preset{Name: "other", URL: "http://" + webApp, Local: true},
 		sdk.Preset{Name: "cloud", Title: "Cloud", URL: remote.URL, KeyVariables: []string{"CLOUD_ACCESS"}},
 		sdk.Preset{Name: "desk", Title: "Desk", URL: local.URL, Local: true},
 	)
@@ -165,4 +167,21 @@ func TestADaysLimitIsSharedByRunsAtTheSameTime(t *testing.T) {
 	}
 	w.causyne("run", "task").exits(3)
 	has(t, w.causyne("usage").exits(0).stdout, fmt.Sprintf("Today: %d of 6000 tokens", 1000*made))
+}
+
+func TestTheKeyOfAnotherWorkspacesEndpointReachesNoCommand(t *testing.T) {
+	w := newWorld(t)
+	w.settings["providers"] = object{"e": object{"provider": "replay", "apiKeyEnv": "MODEL_ACCESS", "workspace": w.home}}
+	lacks(t, w.jailed("env").exits(0).stdout, modelKey)
+}
+
+func TestTheNPMPackagesSettingsRunAndLogoutRemovesTheirKey(t *testing.T) {
+	w := newWorld(t)
+	v := w.vendor()
+	w.settings = object{"provider": "custom", "model": "org/m", "baseUrl": v.URL + "/chat/completions", "apiKey": "plain", "autonomyMode": "A"}
+	out := w.causyne("run", "task").exits(0)
+	has(t, out.stdout+out.stderr, "org/m, Bearer plain", "ask mode")
+	w.settings = nil
+	w.causyne("logout", "custom").exits(0)
+	lacks(t, w.read(w.causyneHome+"/config.json"), "plain")
 }

@@ -17,8 +17,8 @@ const module = "github.com/causyne/causyne/"
 // layers are the host's packages. Each imports only those of lower layers.
 var layers = [][]string{
 	{"conversation", "egress", "jail", "jsonl", "manifest", "mode", "scratch", "shellrisk", "textfile"},
-	{"access", "approval", "audit", "auth", "budget", "config", "event", "prompt", "session"},
-	{"catalog", "denial", "endpoint", "launcher"},
+	{"access", "approval", "audit", "auth", "config", "event", "prompt", "session"},
+	{"budget", "catalog", "denial", "endpoint", "launcher"},
 	{"gate", "model"},
 	{"agent"},
 	{"engine", "headless"},
@@ -51,7 +51,7 @@ func mayImport(from, imported string) bool {
 	case strings.HasSuffix(top, "-plugins"):
 		plugin, _, _ := strings.Cut(rest, "/")
 		// A package such as openaitest imitates a vendor for the conformance suite.
-		return to == "sdk" || to == "sdk/providerkit" || under(top+"/"+plugin, to) || to == "sdk/plugintest" && strings.HasSuffix(from, "test")
+		return to == "sdk" || to == "sdk/providerkit" || under(top+"/"+plugin, to) || strings.HasSuffix(from, "test") && strings.HasSuffix(to, "test")
 	}
 	return false
 }

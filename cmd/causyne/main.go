@@ -8,18 +8,24 @@ import (
 	"github.com/causyne/causyne/builtin-plugins/shell"
 	"github.com/causyne/causyne/host"
 	"github.com/causyne/causyne/manifests"
+	"github.com/causyne/causyne/providers-plugins/anthropic"
+	"github.com/causyne/causyne/providers-plugins/gemini"
 	"github.com/causyne/causyne/providers-plugins/openai"
 	"github.com/causyne/causyne/providers-plugins/replay"
+	"github.com/causyne/causyne/providers-plugins/responses"
 	"github.com/causyne/causyne/sdk"
 )
 
 var bundle = host.Bundle{
 	Manifests: manifests.FS,
 	Plugins: map[string]func() sdk.Plugin{
-		"files":  files.Plugin,
-		"openai": openai.Plugin,
-		"replay": replay.Plugin,
-		"shell":  shell.Plugin,
+		"anthropic":        anthropic.Plugin,
+		"files":            files.Plugin,
+		"gemini":           gemini.Plugin,
+		"openai":           openai.Plugin,
+		"openai-responses": responses.Plugin,
+		"replay":           replay.Plugin,
+		"shell":            shell.Plugin,
 	},
 }
 

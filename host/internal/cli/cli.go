@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/causyne/causyne/host/internal/config"
 	"github.com/causyne/causyne/host/internal/engine"
 	"github.com/causyne/causyne/host/internal/event"
 	"github.com/causyne/causyne/host/internal/headless"
@@ -49,7 +50,7 @@ func Run(args []string, manifests fs.FS) int {
 	}
 	root.PersistentFlags().StringVarP(&a.dir, "directory", "C", ".", "work in `DIR`")
 	root.AddCommand(a.runCommand(), a.execCommand(), a.demoCommand(), a.doctorCommand(),
-		a.loginCommand(), a.logoutCommand(), a.modelsCommand(), a.usageCommand())
+		a.loginCommand(), a.logoutCommand(), a.modelsCommand(), a.usageCommand(), a.configCommand())
 	root.SetArgs(args)
 	// The commands report their own failures, so what is left is cobra's view of the command line.
 	if command, err := root.ExecuteC(); err != nil {
@@ -71,7 +72,8 @@ func (a *app) fail(err error) {
 }
 
 func statusOf(err error) int {
-	if _, usage := errors.AsType[engine.UsageError](err); usage {
+	_, input := errors.AsType[config.InputError](err)
+	if _, usage := errors.AsType[engine.UsageError](err); usage || input {
 		return exitUsage
 	}
 	return exitFailed

@@ -76,6 +76,9 @@ func unsetEndpoint(d *config.Document, name string) (removed []string) {
 	if keys := []string{"providers", name}; d.Unset(keys) {
 		removed = append(removed, config.Dotted(keys))
 	}
+	if d.UnsetNPMKey(name) {
+		removed = append(removed, "apiKey")
+	}
 	for _, key := range []string{"model", "utilityModel"} {
 		if named, _, _ := strings.Cut(textAt(d, key), "/"); named == name && d.Unset([]string{key}) {
 			removed = append(removed, key)

@@ -64,6 +64,7 @@ func TestObjectsMergeListsJoinAndALaterScalarWins(t *testing.T) {
 		`{"mode": "autonomous", "maxSteps": null, "allowNet": ["b.com:80"], "pluginSettings": {"p": {"l": [2], "n": [], "o": {"b": 2}}},
 		  "providers": {"e": {"apiKeyEnv": "B", "stallTimeout": null}}}`, "")
 	want := Defaults()
+	want.KeyVariables = []string{"B"}
 	want.Mode, want.MaxSteps, want.RetryBase = mode.Autonomous, 5, 500*time.Millisecond
 	want.AllowNet = []egress.Target{{Host: "a.com"}, {Host: "b.com", Port: 80}}
 	want.PluginSettings["p"] = json.RawMessage(`{"l":[1,2],"n":[],"o":{"a":1,"b":2}}`)
@@ -225,6 +226,7 @@ func TestEveryKeyIsKept(t *testing.T) {
 		"hooks": [{"enabled": false, "event": "PreToolUse", "tool": "sysRun", "command": ["c"], "timeoutMs": 5}],
 		"mcpServers": {"n": {"command": "node", "args": ["s"], "env": {"A": " b"}, "tools": {"exclude": ["x*"]}}}}`, "")
 	want := Defaults()
+	want.KeyVariables = []string{"K"}
 	want.UtilityModel, want.UserUtilityModel, want.Effort, want.MaxActive = "e/small", "e/small", "high", 2
 	want.ContextGuardCap, want.ContextGuardTurnCap, want.Local, want.Remote, want.Theme = 0.8, 0.2, false, false, "dark"
 	want.Skills, want.Prompts, want.PluginPaths, want.Budget = []string{"~/s"}, []string{"p"}, []string{"/x"}, Budget{1000, 2, 0.5, 4}

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/causyne/causyne/host/internal/textfile"
@@ -91,6 +92,11 @@ func Explain(places Places) (Report, error) {
 		}
 		if err != nil {
 			return Report{}, err
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.Endpoints)) {
+		if variable := r.Endpoints[name].APIKeyEnv; variable != "" {
+			r.KeyVariables = append(r.KeyVariables, variable)
 		}
 	}
 	maps.DeleteFunc(r.Endpoints, func(name string, endpoint Endpoint) bool {

@@ -205,3 +205,8 @@ func withoutOldTools(tools Patterns) Patterns {
 		return slices.ContainsFunc(oldTools[:], func(old oldTool) bool { return old.name == name })
 	})
 }
+
+// UnsetNPMKey removes the key that the npm package left in the file, if it is that endpoint's.
+func (d *Document) UnsetNPMKey(endpoint string) bool {
+	return npmEndpointName(d.string("provider"), d.string("baseUrl")) == endpoint && d.Unset([]string{"apiKey"})
+}

@@ -21,6 +21,8 @@ type Settings struct {
 	Model     string
 	Endpoints map[string]Endpoint
 	Mode      mode.Mode
+	// KeyVariables are the apiKeyEnv of every endpoint, those of other workspaces too.
+	KeyVariables []string
 	// UtilityModel is ENDPOINT/MODEL for summaries, or empty for a cheap model of the same endpoint.
 	UtilityModel string
 	// ProjectChoseModel and ProjectChoseUtilityModel say that the project's file changed the choice, which is

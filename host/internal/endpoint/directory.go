@@ -60,20 +60,21 @@ func (d Directory) Find(ctx context.Context, name string) (Endpoint, error) {
 		name, cmp.Or(strings.Join(names, ", "), "none"))
 }
 
-// First is the endpoint to use when no model is set: one from the settings, else
-// one whose key is in the environment, else a local server.
-func (d Directory) First(ctx context.Context) (Endpoint, error) {
+// Defaults are the endpoints to try, in order, when no model is named: the first
+// in the settings, else the first whose key is set, else the local servers. Of
+// those there may be several, since a usual port may have another program on it.
+func (d Directory) Defaults(ctx context.Context) ([]Endpoint, error) {
 	found, faults := d.Keyed(ctx)
-	if len(faults) > 0 {
-		return Endpoint{}, faults[0]
+	switch {
+	case len(faults) > 0:
+		return nil, faults[0]
+	case len(found) > 0:
+		return found[:1], nil
 	}
-	if len(found) == 0 {
-		found = d.Listening(ctx)
+	if found = d.Listening(ctx); len(found) == 0 {
+		return nil, ErrNone
 	}
-	if len(found) == 0 {
-		return Endpoint{}, ErrNone
-	}
-	return found[0], nil
+	return found, nil
 }
 
 // Keyed lists the endpoints in the settings, less the secret ones, and then
@@ -130,18 +131,4 @@ func (d Directory) detect(ctx context.Context, preset Preset) (Endpoint, bool) {
 		e.Detected = "a server listens on " + e.URL.Host
 	}
 	return e, e.Detected != ""
-}
-
-// KeyVariables names every variable that may hold an endpoint's key, whether or not the endpoint is in use.
-func (d Directory) KeyVariables() []string {
-	var names []string
-	for _, named := range d.Named {
-		if named.APIKeyEnv != "" {
-			names = append(names, named.APIKeyEnv)
-		}
-	}
-	for _, preset := range Presets(d.Plugins) {
-		names = append(names, preset.KeyVariables...)
-	}
-	return names
 }

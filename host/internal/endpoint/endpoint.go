@@ -4,6 +4,7 @@ package endpoint
 import (
 	"cmp"
 	"fmt"
+	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
@@ -107,7 +108,9 @@ func (e *Endpoint) applyPreset(presets []Preset) error {
 	}
 
 	preset := presets[i]
-	e.Preset, e.Provider, e.Local = preset.Preset, cmp.Or(e.Provider, preset.Provider), e.Local || preset.Local
+	e.Preset, e.Provider = preset.Preset, cmp.Or(e.Provider, preset.Provider)
+	// The same software on another machine may be a paid service.
+	e.Local = e.Local || preset.Local && (e.URL.URL == nil || isLoopback(e.URL.Hostname()))
 	if e.Provider != preset.Provider {
 		e.Preset.Auth = sdk.Auth{}
 	} else if e.Options == nil {
@@ -122,6 +125,11 @@ func (e *Endpoint) applyPreset(presets []Preset) error {
 		e.Preset.KeyVariables, e.Preset.OAuth = nil, nil
 	}
 	return nil
+}
+
+func isLoopback(host string) bool {
+	address, err := netip.ParseAddr(host)
+	return host == "localhost" || err == nil && address.IsLoopback()
 }
 
 func (p Preset) serves(u *url.URL) bool {

@@ -53,6 +53,14 @@ func TestAPresetsKeyStaysWithItsOriginAndItsPricesWithItsAddress(t *testing.T) {
 	}
 }
 
+func TestALocalPresetIsFreeOnlyOnThisMachine(t *testing.T) {
+	for address, free := range map[string]bool{"": true, "http://localhost:9": true, "http://[::1]:9": true, "https://cloud.example.com": false} {
+		if price := complete(t, "mine", "a", address).Facts("m", nil).Price; (price != nil) != free {
+			t.Errorf("%q: price %v", address, price)
+		}
+	}
+}
+
 func TestLocalPortsAreTriedTogetherAndBriefly(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		d := Directory{Plugins: plugins, Getenv: func(string) string { return "" }, Dial: func(ctx context.Context, _, _ string) (net.Conn, error) {
@@ -60,7 +68,7 @@ func TestLocalPortsAreTriedTogetherAndBriefly(t *testing.T) {
 			return nil, ctx.Err()
 		}}
 		start := time.Now() // on the test's own clock
-		if _, err := d.First(t.Context()); !errors.Is(err, ErrNone) || time.Since(start) != probeTimeout {
+		if _, err := d.Defaults(t.Context()); !errors.Is(err, ErrNone) || time.Since(start) != probeTimeout {
 			t.Errorf("%v after %s", err, time.Since(start))
 		}
 	})

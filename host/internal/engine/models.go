@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -26,6 +27,15 @@ const checkTimeout = 20 * time.Second
 // Directory finds the site's endpoints.
 func (s *Site) Directory() endpoint.Directory {
 	return endpoint.Directory{Named: s.Settings.Endpoints, Plugins: s.Plugins, Getenv: os.Getenv, Dial: egress.System().Dial}
+}
+
+// keyVariables names every variable that may hold an endpoint's key, whether or not the endpoint is in use.
+func (s *Site) keyVariables() []string {
+	names := slices.Clone(s.Settings.KeyVariables)
+	for _, preset := range endpoint.Presets(s.Plugins) {
+		names = append(names, preset.KeyVariables...)
+	}
+	return names
 }
 
 func (s *Site) cache() endpoint.Cache { return endpoint.Cache{Home: s.Home} }
@@ -103,30 +113,46 @@ type Choice struct {
 func (c Choice) String() string { return c.Name + "/" + c.Model }
 
 // Choose resolves ENDPOINT/MODEL. The model, or both, may be left out.
-func (s *Site) Choose(ctx context.Context, name string) (c Choice, err error) {
-	endpointName, modelName, _ := strings.Cut(name, "/")
+func (s *Site) Choose(ctx context.Context, name string) (Choice, error) {
 	if name == "" {
-		c.Endpoint, err = s.Directory().First(ctx)
-	} else {
-		c.Endpoint, err = s.Directory().Find(ctx, endpointName)
+		return s.chooseAny(ctx)
 	}
+	endpointName, modelName, _ := strings.Cut(name, "/")
+	e, err := s.Directory().Find(ctx, endpointName)
 	if err != nil {
-		return c, Usage(err)
+		return Choice{}, Usage(err)
 	}
-	listed, _ := s.cache().Load(c.Endpoint)
-	if c.Model = modelName; c.Model == "" {
-		if c.Model = c.DefaultModel(nil); c.Model == "" {
-			listing := s.List(ctx, []endpoint.Endpoint{c.Endpoint})[0]
-			if listed, c.Model = listing.Models, c.DefaultModel(listing.Models); c.Model == "" || listing.Err != nil {
-				return c, Usage(fmt.Errorf("%w, and %s offers none: %w", endpoint.ErrNone, c.Name, cmp.Or(listing.Err, errors.New("its list is empty"))))
-			}
-		}
-		c.Why = fmt.Sprintf("No model is named, so %s is used", c)
-		if c.Detected != "" {
-			c.Why += ", since " + c.Detected
+	if modelName == "" {
+		return s.chooseAt(ctx, e)
+	}
+	listed, _ := s.cache().Load(e)
+	return Choice{Endpoint: e, Model: modelName, Facts: e.Facts(modelName, listed)}, nil
+}
+
+func (s *Site) chooseAny(ctx context.Context) (c Choice, err error) {
+	endpoints, err := s.Directory().Defaults(ctx)
+	for _, e := range endpoints {
+		if c, err = s.chooseAt(ctx, e); err == nil {
+			break
 		}
 	}
-	c.Facts = c.Endpoint.Facts(c.Model, listed)
+	return c, Usage(err)
+}
+
+// chooseAt picks an endpoint's default model. It asks the server only if the catalogue has none.
+func (s *Site) chooseAt(ctx context.Context, e endpoint.Endpoint) (Choice, error) {
+	c := Choice{Endpoint: e, Model: e.DefaultModel(nil)}
+	listed, _ := s.cache().Load(e)
+	if c.Model == "" {
+		listing := s.List(ctx, []endpoint.Endpoint{e})[0]
+		if listed, c.Model = listing.Models, e.DefaultModel(listing.Models); c.Model == "" || listing.Err != nil {
+			return c, Usage(fmt.Errorf("%w, and %s offers none (%w)", endpoint.ErrNone, e.Name, cmp.Or(listing.Err, errors.New("its list is empty"))))
+		}
+	}
+	c.Facts, c.Why = e.Facts(c.Model, listed), fmt.Sprintf("No model is named, so %s is used", c)
+	if e.Detected != "" {
+		c.Why += ", since " + e.Detected
+	}
 	return c, nil
 }
 

@@ -76,9 +76,11 @@ func Open(places config.Places, settings config.Settings, manifests fs.FS) (_ *S
 	if s.Plugins, err = manifest.LoadAll(manifests); err != nil {
 		return nil, fmt.Errorf("a bundled plugin's manifest: %w", err)
 	}
-	if err := checkPluginSettings(s.Plugins, settings.PluginSettings); err != nil {
+	pluginWarnings, err := settings.CheckPlugins(s.Plugins)
+	if err != nil {
 		return nil, Usage(err)
 	}
+	s.Warnings = append(s.Warnings, pluginWarnings...)
 	if err := os.MkdirAll(s.Home, 0o700); err != nil {
 		return nil, fmt.Errorf("making Causyne's home: %w; set CAUSYNE_HOME to a folder that you can write to", err)
 	}
@@ -119,7 +121,7 @@ func (s *Site) accessConfig(space *scratch.Space) access.Config {
 		Workspace: s.Workspace, Home: s.Home, Scratch: space, Aliases: []string{s.WorkspaceName},
 		AllowRead: s.Settings.AllowRead, AllowWrite: s.Settings.AllowWrite, DenyRead: s.Settings.DenyRead,
 		Environment: access.Environment{
-			Variables: os.Environ(), Keys: s.Directory().KeyVariables(),
+			Variables: os.Environ(), Keys: s.keyVariables(),
 			Allow: s.Settings.EnvAllow.Match, Refuse: s.Settings.EnvRefuse.Match,
 		},
 	}
