@@ -133,6 +133,7 @@ func (s *Site) chooseAny(ctx context.Context) (c Choice, err error) {
 	endpoints, err := s.Directory().Defaults(ctx)
 	for _, e := range endpoints {
 		if c, err = s.chooseAt(ctx, e); err == nil {
+			c.Why = strings.TrimSuffix(fmt.Sprintf("No model is named, so %s is used, since %s", c, e.Detected), ", since ")
 			break
 		}
 	}
@@ -149,10 +150,7 @@ func (s *Site) chooseAt(ctx context.Context, e endpoint.Endpoint) (Choice, error
 			return c, Usage(fmt.Errorf("%w, and %s offers none (%w)", endpoint.ErrNone, e.Name, cmp.Or(listing.Err, errors.New("its list is empty"))))
 		}
 	}
-	c.Facts, c.Why = e.Facts(c.Model, listed), fmt.Sprintf("No model is named, so %s is used", c)
-	if e.Detected != "" {
-		c.Why += ", since " + e.Detected
-	}
+	c.Facts = e.Facts(c.Model, listed)
 	return c, nil
 }
 
