@@ -16,12 +16,16 @@ const module = "github.com/causyne/causyne/"
 
 // layers are the host's packages. Each imports only those of lower layers.
 var layers = [][]string{
-	{"conversation", "egress", "jail", "jsonl", "manifest", "mode", "scratch", "shellrisk", "textfile"},
-	{"access", "approval", "audit", "auth", "config", "event", "prompt", "session"},
-	{"budget", "catalog", "denial", "endpoint", "launcher"},
-	{"gate", "model"},
+	{"conversation", "egress", "jail", "jsonl", "mode", "scratch", "shellrisk", "textfile"},
+	{"event", "manifest", "picture"},
+	{"access", "approval", "audit", "auth", "checkpoint", "config", "prompt", "session", "trust"},
+	{"budget", "catalog", "denial", "endpoint", "launcher", "skill"},
+	{"hooks", "mcp", "model"},
+	{"gate", "window"},
 	{"agent"},
+	{"delegate"},
 	{"engine", "headless"},
+	{"acp", "tui"},
 	{"cli"},
 }
 
