@@ -9,8 +9,8 @@ import (
 	"slices"
 
 	"github.com/causyne/causyne/builtin-plugins/files/internal/disk"
-	"github.com/causyne/causyne/builtin-plugins/files/internal/ignore"
 	"github.com/causyne/causyne/sdk"
+	"github.com/causyne/causyne/sdk/ignore"
 )
 
 // maxIgnoreFile bounds a file of git's patterns or settings.

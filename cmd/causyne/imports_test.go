@@ -55,7 +55,7 @@ func mayImport(from, imported string) bool {
 	case strings.HasSuffix(top, "-plugins"):
 		plugin, _, _ := strings.Cut(rest, "/")
 		// A package such as openaitest imitates a vendor for the conformance suite.
-		return to == "sdk" || to == "sdk/providerkit" || under(top+"/"+plugin, to) || strings.HasSuffix(from, "test") && strings.HasSuffix(to, "test")
+		return to == "sdk" || to == "sdk/providerkit" || to == "sdk/ignore" || under(top+"/"+plugin, to) || strings.HasSuffix(from, "test") && strings.HasSuffix(to, "test")
 	}
 	return false
 }
