@@ -3,6 +3,7 @@ package sdk
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/causyne/causyne/sdk/pluginv1"
 )
@@ -22,25 +23,29 @@ type CommandRequest struct {
 
 // CommandResult is a command's answer.
 type CommandResult struct {
+	// Text is for the user.
 	Text string
+	// Prompt, if set, is then sent to the model as the user's task.
+	Prompt string
 }
 
 type commandServer struct {
 	pluginv1.UnimplementedCommandsServer
 	commands []Command
 	setup    *Setup
+	offered  *offered
 }
 
 func (s *commandServer) Run(ctx context.Context, request *pluginv1.CommandRequest) (*pluginv1.CommandResponse, error) {
 	result, err := s.run(ctx, request)
 	if err != nil {
-		result.Text = err.Error()
+		result = CommandResult{Text: err.Error()}
 	}
-	return &pluginv1.CommandResponse{Text: []byte(result.Text), IsError: err != nil}, nil
+	return &pluginv1.CommandResponse{Text: []byte(result.Text), Prompt: []byte(result.Prompt), IsError: err != nil}, nil
 }
 
 func (s *commandServer) run(ctx context.Context, request *pluginv1.CommandRequest) (CommandResult, error) {
-	for _, command := range s.commands {
+	for _, command := range slices.Concat(s.commands, s.offered.current().Commands) {
 		if command.Info.Name == request.GetName() {
 			arguments := convert(request.GetArguments(), func(word []byte) string { return string(word) })
 			return command.Run(ctx, CommandRequest{Setup: s.setup, Arguments: arguments})

@@ -2,6 +2,7 @@ package sdk
 
 import (
 	"context"
+	"path"
 	"slices"
 	"strings"
 
@@ -38,14 +39,25 @@ type HookEvent struct {
 	// Call is set at PreToolUse and PostToolUse, and Result at PostToolUse.
 	Call   *ToolCall
 	Result *ToolResult
-	// Turn is the conversation from the user's message on, at the other events.
+	// Turn is the conversation from the user's message on, at the other events. It has
+	// no images or reasoning, and long results are cut.
 	Turn []Message
+	// Tools names those that the model may call, at the same events.
+	Tools []string
+	// Finished is set at TurnEnd if the model gave its answer, and nothing stopped it.
+	Finished bool
+	// Shape is empty unless the host is confident of it.
+	Shape Shape
+	// SessionID is the conversation's. Agent is a subagent's profile, and empty for the main agent.
+	SessionID, Agent string
 }
 
 // HookAnswer can object and comment. It can never approve.
 type HookAnswer struct {
 	Block bool
 	Text  string
+	// Loads names deferred tools for the model's next request, at TurnStart and at a Stop that blocks.
+	Loads []string
 }
 
 type hookServer struct {
@@ -57,16 +69,21 @@ type hookServer struct {
 // Run runs the hooks that match, in order, up to the first that blocks.
 func (s *hookServer) Run(ctx context.Context, wire *pluginv1.HookEvent) (*pluginv1.HookAnswer, error) {
 	event := HookEvent{
-		Setup:  s.setup,
-		Name:   HookEventName(wire.GetEvent()),
-		Call:   decodeCall(wire.GetCall()),
-		Result: decodeToolResult(wire.GetResult()),
-		Turn:   convert(wire.GetTurn(), decodeMessage),
+		Setup:     s.setup,
+		Name:      HookEventName(wire.GetEvent()),
+		Call:      decodeCall(wire.GetCall()),
+		Result:    decodeToolResult(wire.GetResult()),
+		Turn:      convert(wire.GetTurn(), decodeMessage),
+		Tools:     wire.GetTools(),
+		Finished:  wire.GetFinished(),
+		Shape:     Shape(wire.GetShape()),
+		SessionID: wire.GetSessionId(),
+		Agent:     wire.GetAgent(),
 	}
-	var texts []string
+	var texts, loads []string
 	block := false
 	for _, hook := range s.hooks {
-		if block || !hook.Info.matches(event) {
+		if block || !hook.Info.Matches(event.Name, event.Shape, event.called()) {
 			continue
 		}
 		answer, err := hook.Run(ctx, event)
@@ -76,12 +93,36 @@ func (s *hookServer) Run(ctx context.Context, wire *pluginv1.HookEvent) (*plugin
 		if answer.Text != "" {
 			texts = append(texts, answer.Text)
 		}
-		block = answer.Block
+		block, loads = answer.Block, append(loads, answer.Loads...)
 	}
-	return &pluginv1.HookAnswer{Block: block, Text: []byte(strings.Join(texts, "\n"))}, nil
+	return &pluginv1.HookAnswer{Block: block, Text: []byte(strings.Join(texts, "\n")), Loads: convert(loads, validUTF8)}, nil
 }
 
-func (h HookInfo) matches(event HookEvent) bool {
-	return h.Event == event.Name &&
-		(event.Call == nil || len(h.Tools) == 0 || slices.Contains(h.Tools, "*") || slices.Contains(h.Tools, event.Call.Name))
+// called names the tool of the event's call, or else those of its turn.
+func (e HookEvent) called() []string {
+	if e.Call != nil {
+		return []string{e.Call.Name}
+	}
+	var names []string
+	for _, message := range e.Turn {
+		for _, part := range message.Parts {
+			if part.Call != nil {
+				names = append(names, part.Call.Name)
+			}
+		}
+	}
+	return names
+}
+
+// Matches reports whether the hook subscribes to an event, in a task of a shape, about calls of some tools.
+func (h HookInfo) Matches(event HookEventName, shape Shape, called []string) bool {
+	if h.Event != event || len(h.Shapes) > 0 && !slices.Contains(h.Shapes, shape) {
+		return false
+	}
+	return len(h.Tools) == 0 || event == TurnStart || slices.ContainsFunc(h.Tools, func(pattern string) bool {
+		return slices.ContainsFunc(called, func(name string) bool {
+			matched, err := path.Match(pattern, name)
+			return matched || err != nil // a guard with a bad pattern guards everything
+		})
+	})
 }

@@ -29,20 +29,37 @@ const (
 	State Capability = "state"
 	// SessionState gives [Setup.SessionDir].
 	SessionState Capability = "state:session"
+	// WorkspaceState gives [Setup.WorkspaceStateDir].
+	WorkspaceState Capability = "state:workspace"
+	// Preview reaches the servers that the session's own commands have started on loopback.
+	Preview Capability = "preview"
 )
 
 // Manifest is the content of plugin.json: all that the host knows of a plugin without running it.
 type Manifest struct {
-	SchemaVersion int             `json:"schemaVersion"`
-	Name          string          `json:"name"`
-	Version       string          `json:"version"`
-	Description   string          `json:"description"`
-	Capabilities  []Capability    `json:"capabilities,omitempty"`
-	Tools         []ToolInfo      `json:"tools,omitempty"`
-	Providers     []ProviderInfo  `json:"providers,omitempty"`
-	Hooks         []HookInfo      `json:"hooks,omitempty"`
-	Commands      []CommandInfo   `json:"commands,omitempty"`
-	Settings      json.RawMessage `json:"settings,omitempty"`
+	SchemaVersion int          `json:"schemaVersion"`
+	Name          string       `json:"name"`
+	Version       string       `json:"version"`
+	Description   string       `json:"description"`
+	Capabilities  []Capability `json:"capabilities,omitempty"`
+	// Command starts the plugin's server. A plugin whose tools all have Exec needs none.
+	Command   Program         `json:"command,omitempty"`
+	Tools     []ToolInfo      `json:"tools,omitempty"`
+	Skills    []SkillInfo     `json:"skills,omitempty"`
+	Providers []ProviderInfo  `json:"providers,omitempty"`
+	Hooks     []HookInfo      `json:"hooks,omitempty"`
+	Commands  []CommandInfo   `json:"commands,omitempty"`
+	Settings  json.RawMessage `json:"settings,omitempty"`
+	// Dynamic says that the plugin offers more at run time, and Status that it has a status line.
+	Dynamic bool `json:"dynamic,omitempty"`
+	Status  bool `json:"status,omitempty"`
+}
+
+// SkillInfo names a Markdown file of instructions in the plugin's folder.
+type SkillInfo struct {
+	ID          string `json:"id"`
+	Description string `json:"description"`
+	File        string `json:"file"`
 }
 
 // ToolInfo describes a tool.
@@ -62,7 +79,61 @@ type ToolInfo struct {
 	GraceMs int64 `json:"graceMs,omitempty"`
 	// Resident tools of bundled plugins are in every request; all others load on demand.
 	Resident bool `json:"resident,omitempty"`
+	// Shapes are the kinds of task for which the tool is loaded before the first request.
+	Shapes []Shape `json:"shapes,omitempty"`
+	// Raises say which calls need more approval than the tool's capabilities call for.
+	Raises []Raise `json:"raises,omitempty"`
+	// Hidden tools are not the model's. They run as the Fallback or the Preview of one of their plugin's tools.
+	Hidden bool `json:"hidden,omitempty"`
+	// Unavailable says why the tool cannot be used. It is then not offered, and a call gets this text.
+	Unavailable string `json:"unavailable,omitempty"`
+	// Preview names a hidden tool that can only read, and takes the same arguments. Its
+	// [Result.Diff] is shown to a user who is asked to approve the call.
+	Preview string `json:"preview,omitempty"`
+
+	// Exec is a program in the plugin's folder or on PATH, with its arguments. It gets the
+	// call's arguments as JSON on stdin, its stdout is the result, and a non-zero exit is an error.
+	Exec []string `json:"exec,omitempty"`
+	// Entry is a JavaScript module in the plugin's folder, and Export its function, by default "execute".
+	Entry  string `json:"entry,omitempty"`
+	Export string `json:"export,omitempty"`
 }
+
+// Raise lifts the class of the calls that it matches. Nothing lowers one.
+type Raise struct {
+	// Argument is a name, or a path such as "actions.*.type". If it is empty, every call matches.
+	Argument string `json:"argument,omitempty"`
+	// A call matches if it gives the argument a value that is in Values, unless
+	// that is empty, and not in Except. Case is ignored.
+	Values []string `json:"values,omitempty"`
+	Except []string `json:"except,omitempty"`
+	Class  Class    `json:"class"`
+	// Reason is for the user, as in "it sends data".
+	Reason string `json:"reason"`
+}
+
+// Class is what a [Raise] lifts a call to.
+type Class string
+
+// The classes.
+const (
+	// Dangerous calls need approval unless the mode is autonomous.
+	Dangerous Class = "dangerous"
+	// Extreme calls need approval in every mode.
+	Extreme Class = "extreme"
+)
+
+// Shape is the kind of a task, as the host guesses it from the user's words.
+type Shape string
+
+// The shapes.
+const (
+	ShapeBuildApp  Shape = "build_app"
+	ShapeDebug     Shape = "debug"
+	ShapeIntegrate Shape = "integrate"
+	ShapeMaintain  Shape = "maintain"
+	ShapeResearch  Shape = "research"
+)
 
 // ArgumentRole is the meaning of an argument to the host.
 type ArgumentRole string
@@ -73,6 +144,8 @@ const (
 	CommandArgument ArgumentRole = "command"
 	// PathArgument is a path that the call acts on, shown to the user.
 	PathArgument ArgumentRole = "path"
+	// SubjectArgument is a text that tells the user what the call is about, such as an address or a query.
+	SubjectArgument ArgumentRole = "subject"
 	// TimeoutArgument is a [Duration] that replaces the call's deadline.
 	TimeoutArgument ArgumentRole = "timeout"
 	// DestructiveArgument is a boolean that makes the call dangerous when true.
@@ -102,8 +175,15 @@ type Auth struct {
 // HookInfo subscribes to an event.
 type HookInfo struct {
 	Event HookEventName `json:"event"`
-	// Tools limits the tool events to these names. Empty means all.
+	// Tools are names, which may hold * and ?. They limit PreToolUse and PostToolUse to
+	// calls of those tools, and Stop and TurnEnd to turns that called one.
 	Tools []string `json:"tools,omitempty"`
+	// Shapes limits the hook to tasks of those shapes.
+	Shapes []Shape `json:"shapes,omitempty"`
+	// IfState names files. The plugin is started for the event only if one of them is in one of its state folders.
+	IfState []string `json:"ifState,omitempty"`
+	// TimeoutMs replaces the deadline of 10 seconds.
+	TimeoutMs int64 `json:"timeoutMs,omitempty"`
 }
 
 // CommandInfo describes a slash command.
@@ -120,6 +200,9 @@ func (p Plugin) Manifest() (Manifest, error) {
 		Version:       p.Version,
 		Description:   p.Description,
 		Capabilities:  p.Capabilities,
+		Skills:        p.Skills,
+		Dynamic:       p.Watch != nil,
+		Status:        p.Status != nil,
 	}
 	for _, tool := range p.Tools {
 		info, err := tool.describe()

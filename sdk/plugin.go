@@ -30,19 +30,27 @@ type Plugin struct {
 	Providers []Protocol
 	Hooks     []Hook
 	Commands  []Command
+	Skills    []SkillInfo
 
 	// Settings is the zero value of the struct that [Setup.Settings] decodes into, or nil.
 	Settings any
 
-	// WatchTools, if set, supplies tools that are only known at run time. It calls
-	// announce with the whole list, at once and after each change, until ctx ends.
-	WatchTools func(ctx context.Context, setup *Setup, announce func([]Tool) error) error
+	// Start, if set, runs once in each of the plugin's processes, before anything is served. It may change the plugin.
+	Start func(setup *Setup, plugin *Plugin) error
+	// Watch, if set, supplies what is only known at run time. It calls announce
+	// with all of that, at once and after each change, until ctx ends.
+	Watch func(ctx context.Context, setup *Setup, announce func(Offer) error) error
+	// Status, if set, keeps a short line in the chat's status bar up to date until ctx ends. An empty one removes it.
+	Status func(ctx context.Context, setup *Setup, publish func(line string)) error
 }
 
 // Serve runs the plugin until the host ends it. It must be called before the
 // program prints anything, since standard output carries the handshake.
 func Serve(p Plugin) {
 	setup, err := setupFromEnvironment(p.Name)
+	if err == nil && p.Start != nil {
+		err = p.Start(setup, &p)
+	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
@@ -64,7 +72,7 @@ func Serve(p Plugin) {
 	})
 }
 
-// services registers the protocol's four services with go-plugin.
+// services registers the protocol's services with go-plugin.
 type services struct {
 	goplugin.NetRPCUnsupportedPlugin
 	plugin Plugin
@@ -72,10 +80,12 @@ type services struct {
 }
 
 func (s *services) GRPCServer(_ *goplugin.GRPCBroker, server *grpc.Server) error {
-	pluginv1.RegisterToolsServer(server, &toolServer{plugin: s.plugin, setup: s.setup})
+	offered := new(offered)
+	pluginv1.RegisterToolsServer(server, &toolServer{plugin: s.plugin, setup: s.setup, offered: offered})
+	pluginv1.RegisterStatusServer(server, &statusServer{plugin: s.plugin, setup: s.setup})
 	pluginv1.RegisterProviderServer(server, newProviderServer(s.plugin.Providers, s.setup))
 	pluginv1.RegisterHooksServer(server, &hookServer{hooks: s.plugin.Hooks, setup: s.setup})
-	pluginv1.RegisterCommandsServer(server, &commandServer{commands: s.plugin.Commands, setup: s.setup})
+	pluginv1.RegisterCommandsServer(server, &commandServer{commands: s.plugin.Commands, setup: s.setup, offered: offered})
 	return nil
 }
 

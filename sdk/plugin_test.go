@@ -178,7 +178,7 @@ func TestHooksSeeOnlyTheirTools(t *testing.T) {
 	p := plugintest.Start(t, plugintest.Options{})
 	for tool, want := range map[string]sdk.HookAnswer{"shell": {Block: true, Text: "{}"}, "fs_read": {}} {
 		got, err := p.Hook(sdk.HookEvent{Name: sdk.PreToolUse, Call: &sdk.ToolCall{Name: tool, Arguments: json.RawMessage("{}")}})
-		if err != nil || got != want {
+		if err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %+v, %v", tool, got, err)
 		}
 	}

@@ -27,6 +27,14 @@ type Setup struct {
 	// SessionDir is the private folder of the [SessionState] capability. All of
 	// the plugin's processes share it, and it is still there after a resume.
 	SessionDir string `json:"sessionDir,omitempty"`
+	// WorkspaceStateDir is the lasting private folder of the [WorkspaceState] capability, one for each workspace.
+	WorkspaceStateDir string `json:"workspaceStateDir,omitempty"`
+	// Dir is the plugin's own folder, read-only. A bundled plugin has none.
+	Dir string `json:"dir,omitempty"`
+	// Capabilities are those of this process.
+	Capabilities []Capability `json:"capabilities,omitempty"`
+	// Job is for a bundled plugin that runs others' code, and says what to run.
+	Job json.RawMessage `json:"job,omitempty"`
 	// EgressSocket is the Unix socket of the host's HTTP proxy, the only way out of the jail.
 	EgressSocket string `json:"egressSocket,omitempty"`
 	// Settings is the user's pluginSettings entry, checked against the manifest, or empty.

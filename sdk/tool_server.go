@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"runtime/debug"
 	"slices"
-	"sync"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -16,11 +15,9 @@ import (
 
 type toolServer struct {
 	pluginv1.UnimplementedToolsServer
-	plugin Plugin
-	setup  *Setup
-
-	mu      sync.Mutex
-	dynamic []Tool
+	plugin  Plugin
+	setup   *Setup
+	offered *offered
 }
 
 func (s *toolServer) Call(stream pluginv1.Tools_CallServer) error {
@@ -50,10 +47,7 @@ func (s *toolServer) run(ctx context.Context, call *Call, start *pluginv1.ToolCa
 			err = fmt.Errorf("tool %s panicked: %v", start.GetName(), cause)
 		}
 	}()
-	s.mu.Lock()
-	tools := slices.Concat(s.plugin.Tools, s.dynamic)
-	s.mu.Unlock()
-	for _, tool := range tools {
+	for _, tool := range slices.Concat(s.plugin.Tools, s.offered.current().Tools) {
 		if tool.info.Name == start.GetName() {
 			return tool.run(ctx, call, start.GetArguments())
 		}
@@ -76,26 +70,4 @@ func encodeResult(result Result, err error) *pluginv1.CallResult {
 		Diff:     []byte(result.Diff),
 		Fallback: encodeCall(result.Fallback),
 	}
-}
-
-func (s *toolServer) Watch(_ *pluginv1.WatchRequest, stream pluginv1.Tools_WatchServer) error {
-	if s.plugin.WatchTools == nil {
-		return stream.Send(&pluginv1.ToolList{})
-	}
-	return s.plugin.WatchTools(stream.Context(), s.setup, func(tools []Tool) error {
-		list := &pluginv1.ToolList{}
-		for _, tool := range tools {
-			info, err := tool.describe()
-			if err != nil {
-				return err
-			}
-			list.Tools = append(list.Tools, &pluginv1.ToolDefinition{
-				Name: validUTF8(info.Name), Description: validUTF8(info.Description), Parameters: info.Parameters,
-			})
-		}
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.dynamic = slices.Clone(tools)
-		return stream.Send(list)
-	})
 }

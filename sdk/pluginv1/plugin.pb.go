@@ -584,7 +584,10 @@ type ToolDefinition struct {
 	Name        string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	Description string                 `protobuf:"bytes,2,opt,name=description,proto3" json:"description,omitempty"`
 	// A JSON Schema.
-	Parameters    []byte `protobuf:"bytes,3,opt,name=parameters,proto3" json:"parameters,omitempty"`
+	Parameters []byte `protobuf:"bytes,3,opt,name=parameters,proto3" json:"parameters,omitempty"`
+	// These two are for Watch, and mean what they do in a manifest.
+	Hidden        bool   `protobuf:"varint,4,opt,name=hidden,proto3" json:"hidden,omitempty"`
+	Unavailable   string `protobuf:"bytes,5,opt,name=unavailable,proto3" json:"unavailable,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -638,6 +641,20 @@ func (x *ToolDefinition) GetParameters() []byte {
 		return x.Parameters
 	}
 	return nil
+}
+
+func (x *ToolDefinition) GetHidden() bool {
+	if x != nil {
+		return x.Hidden
+	}
+	return false
+}
+
+func (x *ToolDefinition) GetUnavailable() string {
+	if x != nil {
+		return x.Unavailable
+	}
+	return ""
 }
 
 type Endpoint struct {
@@ -1838,8 +1855,11 @@ func (*WatchRequest) Descriptor() ([]byte, []int) {
 }
 
 type ToolList struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Tools         []*ToolDefinition      `protobuf:"bytes,1,rep,name=tools,proto3" json:"tools,omitempty"`
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Tools    []*ToolDefinition      `protobuf:"bytes,1,rep,name=tools,proto3" json:"tools,omitempty"`
+	Commands []*CommandDefinition   `protobuf:"bytes,2,rep,name=commands,proto3" json:"commands,omitempty"`
+	// What was left out and why, for the user.
+	Problems      []string `protobuf:"bytes,3,rep,name=problems,proto3" json:"problems,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1881,6 +1901,72 @@ func (x *ToolList) GetTools() []*ToolDefinition {
 	return nil
 }
 
+func (x *ToolList) GetCommands() []*CommandDefinition {
+	if x != nil {
+		return x.Commands
+	}
+	return nil
+}
+
+func (x *ToolList) GetProblems() []string {
+	if x != nil {
+		return x.Problems
+	}
+	return nil
+}
+
+type CommandDefinition struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Description   string                 `protobuf:"bytes,2,opt,name=description,proto3" json:"description,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CommandDefinition) Reset() {
+	*x = CommandDefinition{}
+	mi := &file_causyne_plugin_v1_plugin_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CommandDefinition) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CommandDefinition) ProtoMessage() {}
+
+func (x *CommandDefinition) ProtoReflect() protoreflect.Message {
+	mi := &file_causyne_plugin_v1_plugin_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CommandDefinition.ProtoReflect.Descriptor instead.
+func (*CommandDefinition) Descriptor() ([]byte, []int) {
+	return file_causyne_plugin_v1_plugin_proto_rawDescGZIP(), []int{24}
+}
+
+func (x *CommandDefinition) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *CommandDefinition) GetDescription() string {
+	if x != nil {
+		return x.Description
+	}
+	return ""
+}
+
 type HookEvent struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// PreToolUse, PostToolUse, TurnStart, Stop or TurnEnd.
@@ -1890,14 +1976,24 @@ type HookEvent struct {
 	// PostToolUse.
 	Result *ToolResult `protobuf:"bytes,3,opt,name=result,proto3" json:"result,omitempty"`
 	// The turn so far, from the user's message on: TurnStart, Stop and TurnEnd.
-	Turn          []*Message `protobuf:"bytes,4,rep,name=turn,proto3" json:"turn,omitempty"`
+	// It has no images or reasoning, and long results are cut.
+	Turn []*Message `protobuf:"bytes,4,rep,name=turn,proto3" json:"turn,omitempty"`
+	// The tools that the model may call, at the same events.
+	Tools []string `protobuf:"bytes,5,rep,name=tools,proto3" json:"tools,omitempty"`
+	// TurnEnd: the model gave its answer, and nothing stopped it.
+	Finished bool `protobuf:"varint,6,opt,name=finished,proto3" json:"finished,omitempty"`
+	// The kind of task, if the host is confident of it.
+	Shape     string `protobuf:"bytes,7,opt,name=shape,proto3" json:"shape,omitempty"`
+	SessionId string `protobuf:"bytes,8,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	// A subagent's profile. Empty for the main agent.
+	Agent         string `protobuf:"bytes,9,opt,name=agent,proto3" json:"agent,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *HookEvent) Reset() {
 	*x = HookEvent{}
-	mi := &file_causyne_plugin_v1_plugin_proto_msgTypes[24]
+	mi := &file_causyne_plugin_v1_plugin_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1909,7 +2005,7 @@ func (x *HookEvent) String() string {
 func (*HookEvent) ProtoMessage() {}
 
 func (x *HookEvent) ProtoReflect() protoreflect.Message {
-	mi := &file_causyne_plugin_v1_plugin_proto_msgTypes[24]
+	mi := &file_causyne_plugin_v1_plugin_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1922,7 +2018,7 @@ func (x *HookEvent) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HookEvent.ProtoReflect.Descriptor instead.
 func (*HookEvent) Descriptor() ([]byte, []int) {
-	return file_causyne_plugin_v1_plugin_proto_rawDescGZIP(), []int{24}
+	return file_causyne_plugin_v1_plugin_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *HookEvent) GetEvent() string {
@@ -1953,20 +2049,57 @@ func (x *HookEvent) GetTurn() []*Message {
 	return nil
 }
 
+func (x *HookEvent) GetTools() []string {
+	if x != nil {
+		return x.Tools
+	}
+	return nil
+}
+
+func (x *HookEvent) GetFinished() bool {
+	if x != nil {
+		return x.Finished
+	}
+	return false
+}
+
+func (x *HookEvent) GetShape() string {
+	if x != nil {
+		return x.Shape
+	}
+	return ""
+}
+
+func (x *HookEvent) GetSessionId() string {
+	if x != nil {
+		return x.SessionId
+	}
+	return ""
+}
+
+func (x *HookEvent) GetAgent() string {
+	if x != nil {
+		return x.Agent
+	}
+	return ""
+}
+
 type HookAnswer struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// PreToolUse: deny the call. PostToolUse: mark the result rejected. Stop: send the model back.
 	// A hook can never approve.
 	Block bool `protobuf:"varint,1,opt,name=block,proto3" json:"block,omitempty"`
 	// The reason for a block, a note on a result, or context at TurnStart.
-	Text          []byte `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
+	Text []byte `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
+	// Deferred tools for the next request: TurnStart, and a Stop that blocks.
+	Loads         []string `protobuf:"bytes,3,rep,name=loads,proto3" json:"loads,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *HookAnswer) Reset() {
 	*x = HookAnswer{}
-	mi := &file_causyne_plugin_v1_plugin_proto_msgTypes[25]
+	mi := &file_causyne_plugin_v1_plugin_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1978,7 +2111,7 @@ func (x *HookAnswer) String() string {
 func (*HookAnswer) ProtoMessage() {}
 
 func (x *HookAnswer) ProtoReflect() protoreflect.Message {
-	mi := &file_causyne_plugin_v1_plugin_proto_msgTypes[25]
+	mi := &file_causyne_plugin_v1_plugin_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1991,7 +2124,7 @@ func (x *HookAnswer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HookAnswer.ProtoReflect.Descriptor instead.
 func (*HookAnswer) Descriptor() ([]byte, []int) {
-	return file_causyne_plugin_v1_plugin_proto_rawDescGZIP(), []int{25}
+	return file_causyne_plugin_v1_plugin_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *HookAnswer) GetBlock() bool {
@@ -2008,6 +2141,13 @@ func (x *HookAnswer) GetText() []byte {
 	return nil
 }
 
+func (x *HookAnswer) GetLoads() []string {
+	if x != nil {
+		return x.Loads
+	}
+	return nil
+}
+
 type CommandRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Without the slash.
@@ -2019,7 +2159,7 @@ type CommandRequest struct {
 
 func (x *CommandRequest) Reset() {
 	*x = CommandRequest{}
-	mi := &file_causyne_plugin_v1_plugin_proto_msgTypes[26]
+	mi := &file_causyne_plugin_v1_plugin_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2031,7 +2171,7 @@ func (x *CommandRequest) String() string {
 func (*CommandRequest) ProtoMessage() {}
 
 func (x *CommandRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_causyne_plugin_v1_plugin_proto_msgTypes[26]
+	mi := &file_causyne_plugin_v1_plugin_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2044,7 +2184,7 @@ func (x *CommandRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CommandRequest.ProtoReflect.Descriptor instead.
 func (*CommandRequest) Descriptor() ([]byte, []int) {
-	return file_causyne_plugin_v1_plugin_proto_rawDescGZIP(), []int{26}
+	return file_causyne_plugin_v1_plugin_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *CommandRequest) GetName() string {
@@ -2064,15 +2204,17 @@ func (x *CommandRequest) GetArguments() [][]byte {
 type CommandResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// For the user.
-	Text          []byte `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
-	IsError       bool   `protobuf:"varint,2,opt,name=is_error,json=isError,proto3" json:"is_error,omitempty"`
+	Text    []byte `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
+	IsError bool   `protobuf:"varint,2,opt,name=is_error,json=isError,proto3" json:"is_error,omitempty"`
+	// If set, it is then sent to the model as the user's task.
+	Prompt        []byte `protobuf:"bytes,3,opt,name=prompt,proto3" json:"prompt,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *CommandResponse) Reset() {
 	*x = CommandResponse{}
-	mi := &file_causyne_plugin_v1_plugin_proto_msgTypes[27]
+	mi := &file_causyne_plugin_v1_plugin_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2084,7 +2226,7 @@ func (x *CommandResponse) String() string {
 func (*CommandResponse) ProtoMessage() {}
 
 func (x *CommandResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_causyne_plugin_v1_plugin_proto_msgTypes[27]
+	mi := &file_causyne_plugin_v1_plugin_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2097,7 +2239,7 @@ func (x *CommandResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CommandResponse.ProtoReflect.Descriptor instead.
 func (*CommandResponse) Descriptor() ([]byte, []int) {
-	return file_causyne_plugin_v1_plugin_proto_rawDescGZIP(), []int{27}
+	return file_causyne_plugin_v1_plugin_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *CommandResponse) GetText() []byte {
@@ -2112,6 +2254,94 @@ func (x *CommandResponse) GetIsError() bool {
 		return x.IsError
 	}
 	return false
+}
+
+func (x *CommandResponse) GetPrompt() []byte {
+	if x != nil {
+		return x.Prompt
+	}
+	return nil
+}
+
+type StatusRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StatusRequest) Reset() {
+	*x = StatusRequest{}
+	mi := &file_causyne_plugin_v1_plugin_proto_msgTypes[29]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StatusRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StatusRequest) ProtoMessage() {}
+
+func (x *StatusRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_causyne_plugin_v1_plugin_proto_msgTypes[29]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StatusRequest.ProtoReflect.Descriptor instead.
+func (*StatusRequest) Descriptor() ([]byte, []int) {
+	return file_causyne_plugin_v1_plugin_proto_rawDescGZIP(), []int{29}
+}
+
+type StatusLine struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Empty removes the line.
+	Text          []byte `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StatusLine) Reset() {
+	*x = StatusLine{}
+	mi := &file_causyne_plugin_v1_plugin_proto_msgTypes[30]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StatusLine) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StatusLine) ProtoMessage() {}
+
+func (x *StatusLine) ProtoReflect() protoreflect.Message {
+	mi := &file_causyne_plugin_v1_plugin_proto_msgTypes[30]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StatusLine.ProtoReflect.Descriptor instead.
+func (*StatusLine) Descriptor() ([]byte, []int) {
+	return file_causyne_plugin_v1_plugin_proto_rawDescGZIP(), []int{30}
+}
+
+func (x *StatusLine) GetText() []byte {
+	if x != nil {
+		return x.Text
+	}
+	return nil
 }
 
 var File_causyne_plugin_v1_plugin_proto protoreflect.FileDescriptor
@@ -2150,13 +2380,15 @@ const file_causyne_plugin_v1_plugin_proto_rawDesc = "" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x12\n" +
 	"\x04text\x18\x03 \x01(\fR\x04text\x120\n" +
 	"\x06images\x18\x04 \x03(\v2\x18.causyne.plugin.v1.ImageR\x06images\x12\x19\n" +
-	"\bis_error\x18\x05 \x01(\bR\aisError\"f\n" +
+	"\bis_error\x18\x05 \x01(\bR\aisError\"\xa0\x01\n" +
 	"\x0eToolDefinition\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription\x12\x1e\n" +
 	"\n" +
 	"parameters\x18\x03 \x01(\fR\n" +
-	"parameters\"~\n" +
+	"parameters\x12\x16\n" +
+	"\x06hidden\x18\x04 \x01(\bR\x06hidden\x12 \n" +
+	"\vunavailable\x18\x05 \x01(\tR\vunavailable\"~\n" +
 	"\bEndpoint\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
 	"\bprovider\x18\x02 \x01(\tR\bprovider\x12\x10\n" +
@@ -2244,24 +2476,41 @@ const file_causyne_plugin_v1_plugin_proto_rawDesc = "" +
 	"\x06Denial\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\fR\x04path\x12\x14\n" +
 	"\x05write\x18\x02 \x01(\bR\x05write\"\x0e\n" +
-	"\fWatchRequest\"C\n" +
+	"\fWatchRequest\"\xa1\x01\n" +
 	"\bToolList\x127\n" +
-	"\x05tools\x18\x01 \x03(\v2!.causyne.plugin.v1.ToolDefinitionR\x05tools\"\xb9\x01\n" +
+	"\x05tools\x18\x01 \x03(\v2!.causyne.plugin.v1.ToolDefinitionR\x05tools\x12@\n" +
+	"\bcommands\x18\x02 \x03(\v2$.causyne.plugin.v1.CommandDefinitionR\bcommands\x12\x1a\n" +
+	"\bproblems\x18\x03 \x03(\tR\bproblems\"I\n" +
+	"\x11CommandDefinition\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
+	"\vdescription\x18\x02 \x01(\tR\vdescription\"\xb6\x02\n" +
 	"\tHookEvent\x12\x14\n" +
 	"\x05event\x18\x01 \x01(\tR\x05event\x12/\n" +
 	"\x04call\x18\x02 \x01(\v2\x1b.causyne.plugin.v1.ToolCallR\x04call\x125\n" +
 	"\x06result\x18\x03 \x01(\v2\x1d.causyne.plugin.v1.ToolResultR\x06result\x12.\n" +
-	"\x04turn\x18\x04 \x03(\v2\x1a.causyne.plugin.v1.MessageR\x04turn\"6\n" +
+	"\x04turn\x18\x04 \x03(\v2\x1a.causyne.plugin.v1.MessageR\x04turn\x12\x14\n" +
+	"\x05tools\x18\x05 \x03(\tR\x05tools\x12\x1a\n" +
+	"\bfinished\x18\x06 \x01(\bR\bfinished\x12\x14\n" +
+	"\x05shape\x18\a \x01(\tR\x05shape\x12\x1d\n" +
+	"\n" +
+	"session_id\x18\b \x01(\tR\tsessionId\x12\x14\n" +
+	"\x05agent\x18\t \x01(\tR\x05agent\"L\n" +
 	"\n" +
 	"HookAnswer\x12\x14\n" +
 	"\x05block\x18\x01 \x01(\bR\x05block\x12\x12\n" +
-	"\x04text\x18\x02 \x01(\fR\x04text\"B\n" +
+	"\x04text\x18\x02 \x01(\fR\x04text\x12\x14\n" +
+	"\x05loads\x18\x03 \x03(\tR\x05loads\"B\n" +
 	"\x0eCommandRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1c\n" +
-	"\targuments\x18\x02 \x03(\fR\targuments\"@\n" +
+	"\targuments\x18\x02 \x03(\fR\targuments\"X\n" +
 	"\x0fCommandResponse\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\fR\x04text\x12\x19\n" +
-	"\bis_error\x18\x02 \x01(\bR\aisError2\xb9\x01\n" +
+	"\bis_error\x18\x02 \x01(\bR\aisError\x12\x16\n" +
+	"\x06prompt\x18\x03 \x01(\fR\x06prompt\"\x0f\n" +
+	"\rStatusRequest\" \n" +
+	"\n" +
+	"StatusLine\x12\x12\n" +
+	"\x04text\x18\x01 \x01(\fR\x04text2\xb9\x01\n" +
 	"\bProvider\x12Y\n" +
 	"\n" +
 	"ListModels\x12$.causyne.plugin.v1.ListModelsRequest\x1a%.causyne.plugin.v1.ListModelsResponse\x12R\n" +
@@ -2272,7 +2521,9 @@ const file_causyne_plugin_v1_plugin_proto_rawDesc = "" +
 	"\x05Hooks\x12B\n" +
 	"\x03Run\x12\x1c.causyne.plugin.v1.HookEvent\x1a\x1d.causyne.plugin.v1.HookAnswer2X\n" +
 	"\bCommands\x12L\n" +
-	"\x03Run\x12!.causyne.plugin.v1.CommandRequest\x1a\".causyne.plugin.v1.CommandResponseB)Z'github.com/causyne/causyne/sdk/pluginv1b\x06proto3"
+	"\x03Run\x12!.causyne.plugin.v1.CommandRequest\x1a\".causyne.plugin.v1.CommandResponse2T\n" +
+	"\x06Status\x12J\n" +
+	"\x05Watch\x12 .causyne.plugin.v1.StatusRequest\x1a\x1d.causyne.plugin.v1.StatusLine0\x01B)Z'github.com/causyne/causyne/sdk/pluginv1b\x06proto3"
 
 var (
 	file_causyne_plugin_v1_plugin_proto_rawDescOnce sync.Once
@@ -2287,7 +2538,7 @@ func file_causyne_plugin_v1_plugin_proto_rawDescGZIP() []byte {
 }
 
 var file_causyne_plugin_v1_plugin_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_causyne_plugin_v1_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 28)
+var file_causyne_plugin_v1_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 31)
 var file_causyne_plugin_v1_plugin_proto_goTypes = []any{
 	(Message_Role)(0),          // 0: causyne.plugin.v1.Message.Role
 	(Reply_Stop)(0),            // 1: causyne.plugin.v1.Reply.Stop
@@ -2316,10 +2567,13 @@ var file_causyne_plugin_v1_plugin_proto_goTypes = []any{
 	(*Denial)(nil),             // 24: causyne.plugin.v1.Denial
 	(*WatchRequest)(nil),       // 25: causyne.plugin.v1.WatchRequest
 	(*ToolList)(nil),           // 26: causyne.plugin.v1.ToolList
-	(*HookEvent)(nil),          // 27: causyne.plugin.v1.HookEvent
-	(*HookAnswer)(nil),         // 28: causyne.plugin.v1.HookAnswer
-	(*CommandRequest)(nil),     // 29: causyne.plugin.v1.CommandRequest
-	(*CommandResponse)(nil),    // 30: causyne.plugin.v1.CommandResponse
+	(*CommandDefinition)(nil),  // 27: causyne.plugin.v1.CommandDefinition
+	(*HookEvent)(nil),          // 28: causyne.plugin.v1.HookEvent
+	(*HookAnswer)(nil),         // 29: causyne.plugin.v1.HookAnswer
+	(*CommandRequest)(nil),     // 30: causyne.plugin.v1.CommandRequest
+	(*CommandResponse)(nil),    // 31: causyne.plugin.v1.CommandResponse
+	(*StatusRequest)(nil),      // 32: causyne.plugin.v1.StatusRequest
+	(*StatusLine)(nil),         // 33: causyne.plugin.v1.StatusLine
 }
 var file_causyne_plugin_v1_plugin_proto_depIdxs = []int32{
 	0,  // 0: causyne.plugin.v1.Message.role:type_name -> causyne.plugin.v1.Message.Role
@@ -2349,26 +2603,29 @@ var file_causyne_plugin_v1_plugin_proto_depIdxs = []int32{
 	6,  // 24: causyne.plugin.v1.CallResult.fallback:type_name -> causyne.plugin.v1.ToolCall
 	24, // 25: causyne.plugin.v1.CallResult.denial:type_name -> causyne.plugin.v1.Denial
 	8,  // 26: causyne.plugin.v1.ToolList.tools:type_name -> causyne.plugin.v1.ToolDefinition
-	6,  // 27: causyne.plugin.v1.HookEvent.call:type_name -> causyne.plugin.v1.ToolCall
-	7,  // 28: causyne.plugin.v1.HookEvent.result:type_name -> causyne.plugin.v1.ToolResult
-	3,  // 29: causyne.plugin.v1.HookEvent.turn:type_name -> causyne.plugin.v1.Message
-	10, // 30: causyne.plugin.v1.Provider.ListModels:input_type -> causyne.plugin.v1.ListModelsRequest
-	13, // 31: causyne.plugin.v1.Provider.Generate:input_type -> causyne.plugin.v1.GenerateRequest
-	18, // 32: causyne.plugin.v1.Tools.Call:input_type -> causyne.plugin.v1.CallInput
-	25, // 33: causyne.plugin.v1.Tools.Watch:input_type -> causyne.plugin.v1.WatchRequest
-	27, // 34: causyne.plugin.v1.Hooks.Run:input_type -> causyne.plugin.v1.HookEvent
-	29, // 35: causyne.plugin.v1.Commands.Run:input_type -> causyne.plugin.v1.CommandRequest
-	11, // 36: causyne.plugin.v1.Provider.ListModels:output_type -> causyne.plugin.v1.ListModelsResponse
-	14, // 37: causyne.plugin.v1.Provider.Generate:output_type -> causyne.plugin.v1.GenerateEvent
-	20, // 38: causyne.plugin.v1.Tools.Call:output_type -> causyne.plugin.v1.CallEvent
-	26, // 39: causyne.plugin.v1.Tools.Watch:output_type -> causyne.plugin.v1.ToolList
-	28, // 40: causyne.plugin.v1.Hooks.Run:output_type -> causyne.plugin.v1.HookAnswer
-	30, // 41: causyne.plugin.v1.Commands.Run:output_type -> causyne.plugin.v1.CommandResponse
-	36, // [36:42] is the sub-list for method output_type
-	30, // [30:36] is the sub-list for method input_type
-	30, // [30:30] is the sub-list for extension type_name
-	30, // [30:30] is the sub-list for extension extendee
-	0,  // [0:30] is the sub-list for field type_name
+	27, // 27: causyne.plugin.v1.ToolList.commands:type_name -> causyne.plugin.v1.CommandDefinition
+	6,  // 28: causyne.plugin.v1.HookEvent.call:type_name -> causyne.plugin.v1.ToolCall
+	7,  // 29: causyne.plugin.v1.HookEvent.result:type_name -> causyne.plugin.v1.ToolResult
+	3,  // 30: causyne.plugin.v1.HookEvent.turn:type_name -> causyne.plugin.v1.Message
+	10, // 31: causyne.plugin.v1.Provider.ListModels:input_type -> causyne.plugin.v1.ListModelsRequest
+	13, // 32: causyne.plugin.v1.Provider.Generate:input_type -> causyne.plugin.v1.GenerateRequest
+	18, // 33: causyne.plugin.v1.Tools.Call:input_type -> causyne.plugin.v1.CallInput
+	25, // 34: causyne.plugin.v1.Tools.Watch:input_type -> causyne.plugin.v1.WatchRequest
+	28, // 35: causyne.plugin.v1.Hooks.Run:input_type -> causyne.plugin.v1.HookEvent
+	30, // 36: causyne.plugin.v1.Commands.Run:input_type -> causyne.plugin.v1.CommandRequest
+	32, // 37: causyne.plugin.v1.Status.Watch:input_type -> causyne.plugin.v1.StatusRequest
+	11, // 38: causyne.plugin.v1.Provider.ListModels:output_type -> causyne.plugin.v1.ListModelsResponse
+	14, // 39: causyne.plugin.v1.Provider.Generate:output_type -> causyne.plugin.v1.GenerateEvent
+	20, // 40: causyne.plugin.v1.Tools.Call:output_type -> causyne.plugin.v1.CallEvent
+	26, // 41: causyne.plugin.v1.Tools.Watch:output_type -> causyne.plugin.v1.ToolList
+	29, // 42: causyne.plugin.v1.Hooks.Run:output_type -> causyne.plugin.v1.HookAnswer
+	31, // 43: causyne.plugin.v1.Commands.Run:output_type -> causyne.plugin.v1.CommandResponse
+	33, // 44: causyne.plugin.v1.Status.Watch:output_type -> causyne.plugin.v1.StatusLine
+	38, // [38:45] is the sub-list for method output_type
+	31, // [31:38] is the sub-list for method input_type
+	31, // [31:31] is the sub-list for extension type_name
+	31, // [31:31] is the sub-list for extension extendee
+	0,  // [0:31] is the sub-list for field type_name
 }
 
 func init() { file_causyne_plugin_v1_plugin_proto_init() }
@@ -2407,9 +2664,9 @@ func file_causyne_plugin_v1_plugin_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_causyne_plugin_v1_plugin_proto_rawDesc), len(file_causyne_plugin_v1_plugin_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   28,
+			NumMessages:   31,
 			NumExtensions: 0,
-			NumServices:   4,
+			NumServices:   5,
 		},
 		GoTypes:           file_causyne_plugin_v1_plugin_proto_goTypes,
 		DependencyIndexes: file_causyne_plugin_v1_plugin_proto_depIdxs,

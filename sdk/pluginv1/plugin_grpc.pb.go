@@ -189,7 +189,8 @@ const (
 type ToolsClient interface {
 	// Call runs one tool call. The host sends `start` first; the plugin ends with exactly one result.
 	Call(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[CallInput, CallEvent], error)
-	// Watch sends the tools that the manifest does not list, at once and whenever they change.
+	// Watch sends what the manifest does not list, at once and whenever it changes.
+	// It is called if the manifest says "dynamic".
 	Watch(ctx context.Context, in *WatchRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ToolList], error)
 }
 
@@ -241,7 +242,8 @@ type Tools_WatchClient = grpc.ServerStreamingClient[ToolList]
 type ToolsServer interface {
 	// Call runs one tool call. The host sends `start` first; the plugin ends with exactly one result.
 	Call(grpc.BidiStreamingServer[CallInput, CallEvent]) error
-	// Watch sends the tools that the manifest does not list, at once and whenever they change.
+	// Watch sends what the manifest does not list, at once and whenever it changes.
+	// It is called if the manifest says "dynamic".
 	Watch(*WatchRequest, grpc.ServerStreamingServer[ToolList]) error
 	mustEmbedUnimplementedToolsServer()
 }
@@ -530,5 +532,114 @@ var Commands_ServiceDesc = grpc.ServiceDesc{
 		},
 	},
 	Streams:  []grpc.StreamDesc{},
+	Metadata: "causyne/plugin/v1/plugin.proto",
+}
+
+const (
+	Status_Watch_FullMethodName = "/causyne.plugin.v1.Status/Watch"
+)
+
+// StatusClient is the client API for Status service.
+//
+// For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
+//
+// Status keeps a line in the chat's status bar up to date, if the manifest says "status".
+type StatusClient interface {
+	Watch(ctx context.Context, in *StatusRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[StatusLine], error)
+}
+
+type statusClient struct {
+	cc grpc.ClientConnInterface
+}
+
+func NewStatusClient(cc grpc.ClientConnInterface) StatusClient {
+	return &statusClient{cc}
+}
+
+func (c *statusClient) Watch(ctx context.Context, in *StatusRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[StatusLine], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &Status_ServiceDesc.Streams[0], Status_Watch_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[StatusRequest, StatusLine]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type Status_WatchClient = grpc.ServerStreamingClient[StatusLine]
+
+// StatusServer is the server API for Status service.
+// All implementations must embed UnimplementedStatusServer
+// for forward compatibility.
+//
+// Status keeps a line in the chat's status bar up to date, if the manifest says "status".
+type StatusServer interface {
+	Watch(*StatusRequest, grpc.ServerStreamingServer[StatusLine]) error
+	mustEmbedUnimplementedStatusServer()
+}
+
+// UnimplementedStatusServer must be embedded to have
+// forward compatible implementations.
+//
+// NOTE: this should be embedded by value instead of pointer to avoid a nil
+// pointer dereference when methods are called.
+type UnimplementedStatusServer struct{}
+
+func (UnimplementedStatusServer) Watch(*StatusRequest, grpc.ServerStreamingServer[StatusLine]) error {
+	return status.Error(codes.Unimplemented, "method Watch not implemented")
+}
+func (UnimplementedStatusServer) mustEmbedUnimplementedStatusServer() {}
+func (UnimplementedStatusServer) testEmbeddedByValue()                {}
+
+// UnsafeStatusServer may be embedded to opt out of forward compatibility for this service.
+// Use of this interface is not recommended, as added methods to StatusServer will
+// result in compilation errors.
+type UnsafeStatusServer interface {
+	mustEmbedUnimplementedStatusServer()
+}
+
+func RegisterStatusServer(s grpc.ServiceRegistrar, srv StatusServer) {
+	// If the following call panics, it indicates UnimplementedStatusServer was
+	// embedded by pointer and is nil.  This will cause panics if an
+	// unimplemented method is ever invoked, so we test this at initialization
+	// time to prevent it from happening at runtime later due to I/O.
+	if t, ok := srv.(interface{ testEmbeddedByValue() }); ok {
+		t.testEmbeddedByValue()
+	}
+	s.RegisterService(&Status_ServiceDesc, srv)
+}
+
+func _Status_Watch_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(StatusRequest)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(StatusServer).Watch(m, &grpc.GenericServerStream[StatusRequest, StatusLine]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type Status_WatchServer = grpc.ServerStreamingServer[StatusLine]
+
+// Status_ServiceDesc is the grpc.ServiceDesc for Status service.
+// It's only intended for direct use with grpc.RegisterService,
+// and not to be introspected or modified (even as a copy)
+var Status_ServiceDesc = grpc.ServiceDesc{
+	ServiceName: "causyne.plugin.v1.Status",
+	HandlerType: (*StatusServer)(nil),
+	Methods:     []grpc.MethodDesc{},
+	Streams: []grpc.StreamDesc{
+		{
+			StreamName:    "Watch",
+			Handler:       _Status_Watch_Handler,
+			ServerStreams: true,
+		},
+	},
 	Metadata: "causyne/plugin/v1/plugin.proto",
 }

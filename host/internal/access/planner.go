@@ -118,6 +118,9 @@ type Request struct {
 	Temp string
 	// Own are folders that the host made for it. They may lie in hidden ones.
 	Own sdk.Paths
+	// Programs lets it run what is on PATH, such as its interpreter. Reads are more paths to read.
+	Programs bool
+	Reads    []string
 }
 
 // Plan is one jail's policy, without its network.
@@ -145,7 +148,7 @@ func (p *Planner) Plan(r Request) (*Plan, error) {
 	}
 	b.read(locateAll(systemPaths())...)
 	var implied []string
-	for _, path := range r.Capabilities.Arguments("read") {
+	for _, path := range slices.Concat(r.Capabilities.Arguments("read"), r.Reads) {
 		implied = append(implied, p.absolute(path))
 	}
 	if r.Capabilities.Has(sdk.WorkspaceRead) {
@@ -157,6 +160,8 @@ func (p *Planner) Plan(r Request) (*Plan, error) {
 		}
 		implied = append(implied, p.toolchains()...)
 		r.Own = append(r.Own, sdk.PathRule{Path: p.Cache, Access: sdk.Writable})
+	} else if r.Programs {
+		implied = append(implied, p.withoutUserFolders(p.programs())...)
 	}
 	b.read(slices.DeleteFunc(locateAll(implied), p.steerable)...)
 

@@ -48,13 +48,23 @@ func (p *Planner) toolchains() []string {
 	for _, variable := range toolchainVariables {
 		paths = append(paths, p.Environment.Get(variable))
 	}
+	return p.withoutUserFolders(append(paths, p.programs()...))
+}
+
+// programs lists the folders on PATH with their install roots.
+func (p *Planner) programs() []string {
+	var paths []string
 	for _, dir := range filepath.SplitList(p.Environment.Get("PATH")) {
 		if found := locate(dir); filepath.IsAbs(dir) && found.exists && !p.steerable(found) && !sdk.Within(p.Workspace, found.path) {
 			paths = append(paths, dir, installRoot(found.path))
 			paths = append(paths, linkedPrograms(found.path)...)
 		}
 	}
-	// However it came to be listed, a folder that holds the user's own files is no toolchain.
+	return paths
+}
+
+// withoutUserFolders drops what holds the user's own files. However it came to be listed, that is no toolchain.
+func (p *Planner) withoutUserFolders(paths []string) []string {
 	return slices.DeleteFunc(paths, func(path string) bool {
 		if !filepath.IsAbs(path) {
 			return true

@@ -12,6 +12,7 @@ import (
 	"github.com/causyne/causyne/host/internal/access"
 	"github.com/causyne/causyne/host/internal/egress"
 	"github.com/causyne/causyne/host/internal/jail"
+	"github.com/causyne/causyne/host/internal/manifest"
 	"github.com/causyne/causyne/sdk"
 )
 
@@ -27,6 +28,8 @@ type Config struct {
 	Temp string
 	// SessionDir holds the plugins' session state. Spill is where cut output is kept. Both may be empty.
 	SessionDir, Spill string
+	// WorkspaceDir holds their state for this workspace.
+	WorkspaceDir string
 	// Settings are the user's, by plugin.
 	Settings map[string]json.RawMessage
 
@@ -38,6 +41,8 @@ type Config struct {
 	Denied func(plugin string, denial egress.Denial)
 	// Tampered is told of each protected path that changed while no jail guarded it, with a warning for the user.
 	Tampered func(path, warning string)
+	// Launched, if set, is told of each process that has started. It must not wait.
+	Launched func(Spec, *Instance)
 }
 
 // Cell is all that a jail needs before a program runs in it: its plan, folders and proxy.
@@ -54,7 +59,9 @@ type Cell struct {
 
 // Prepare makes the cell of a spec. The caller releases it when its jail has ended.
 func (c Config) Prepare(spec Spec) (_ *Cell, err error) {
-	cell := &Cell{setup: sdk.Setup{Settings: c.Settings[spec.Plugin.Name]}}
+	cell := &Cell{setup: sdk.Setup{
+		Settings: c.Settings[spec.Plugin.ID()], Dir: spec.Plugin.Dir, Capabilities: spec.Capabilities, Job: spec.Plugin.Job,
+	}}
 	if cell.dir, err = c.Planner.Scratch.Mkdir(); err != nil {
 		return nil, err
 	}
@@ -70,6 +77,7 @@ func (c Config) Prepare(spec Spec) (_ *Cell, err error) {
 	if cell.Plan, err = c.Planner.Plan(request); err != nil {
 		return nil, err
 	}
+	cell.Env = append(cell.Env, spec.Plugin.Env...)
 	if err := c.connect(spec, cell); err != nil {
 		return nil, err
 	}
@@ -80,25 +88,26 @@ func (c Config) Prepare(spec Spec) (_ *Cell, err error) {
 // request makes the folders that the spec's capabilities call for.
 func (c Config) request(spec Spec, cell *Cell) (access.Request, error) {
 	r := access.Request{Capabilities: spec.Capabilities, Jail: c.Jail, Temp: filepath.Join(cell.dir, "tmp")}
+	r.Programs, r.Reads = spec.Plugin.Origin != manifest.Bundled, spec.Plugin.Reads
 	if spec.Capabilities.Has(sdk.WorkspaceRead) {
 		r.Temp, cell.setup.Workspace = c.Temp, c.Planner.Workspace
 		if c.Spill != "" {
 			r.Own = append(r.Own, sdk.PathRule{Path: c.Spill, Access: sdk.Readable})
 		}
 	}
-	if spec.Capabilities.Has(sdk.State) {
-		cell.setup.StateDir = filepath.Join(c.Planner.Home, "state", spec.Plugin.Name)
-		r.Own = append(r.Own, sdk.PathRule{Path: cell.setup.StateDir, Access: sdk.Writable})
-	}
-	if spec.Capabilities.Has(sdk.SessionState) {
-		cell.setup.SessionDir = filepath.Join(c.SessionDir, "state", spec.Plugin.Name)
-		r.Own = append(r.Own, sdk.PathRule{Path: cell.setup.SessionDir, Access: sdk.Writable})
+	state := c.StateOf(spec)
+	cell.setup.StateDir, cell.setup.WorkspaceStateDir, cell.setup.SessionDir = state.Lasting, state.Workspace, state.Session
+	for _, dir := range state.All() {
+		r.Own = append(r.Own, sdk.PathRule{Path: dir, Access: sdk.Writable})
 	}
 	for i, rule := range r.Own {
 		if err := os.MkdirAll(rule.Path, 0o700); err != nil {
 			return r, err
 		}
 		r.Own[i].Path, _ = access.Resolve(rule.Path)
+	}
+	if dir := spec.Plugin.Dir; dir != "" {
+		r.Own = append(r.Own, sdk.PathRule{Path: dir, Access: sdk.Readable})
 	}
 	return r, os.MkdirAll(r.Temp, 0o700)
 }

@@ -1,12 +1,12 @@
 package launcher
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os/exec"
-	"path/filepath"
 	"sync/atomic"
 	"time"
 
@@ -16,7 +16,7 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/causyne/causyne/host/internal/egress"
-	"github.com/causyne/causyne/host/internal/jail"
+	"github.com/causyne/causyne/host/internal/manifest"
 	"github.com/causyne/causyne/sdk"
 	"github.com/causyne/causyne/sdk/pluginv1"
 )
@@ -40,7 +40,14 @@ type Instance struct {
 }
 
 func (l *Launcher) launch(ctx context.Context, spec Spec) (*Instance, error) {
-	log, err := openLog(filepath.Join(l.Planner.Home, "logs", spec.Plugin.Name+".log"))
+	if spec.Plugin.Origin != manifest.Bundled && !l.Jail.Enforces() {
+		return nil, errors.New("no jail works here, so only bundled plugins run; `causyne doctor` says why")
+	}
+	program, err := spec.program()
+	if err != nil {
+		return nil, err
+	}
+	log, err := openLog(LogPath(l.Planner.Home, spec.Plugin.ID()))
 	if err != nil {
 		return nil, err
 	}
@@ -49,6 +56,7 @@ func (l *Launcher) launch(ctx context.Context, spec Spec) (*Instance, error) {
 		return nil, errors.Join(err, log.Close())
 	}
 	i := &Instance{name: spec.Plugin.Name, cell: cell, log: log, runner: newRunner(spec.Plugin.Name, l.Jail)}
+	i.runner.command = program
 	i.client = goplugin.NewClient(i.clientConfig())
 
 	ctx, cancel := context.WithTimeoutCause(ctx, startTimeout, fmt.Errorf("it did not answer in %s", startTimeout))
@@ -101,13 +109,8 @@ func (i *Instance) prepareRunner(_ hclog.Logger, handshake *exec.Cmd, sockets st
 	r := i.runner
 	r.sockets, r.policy = sockets, i.cell.Policy
 	r.policy.Paths = append(sdk.Paths{{Path: sockets, Access: sdk.Writable}}, r.policy.Paths...)
-	r.command = jail.Command{
-		Args: []string{"causyne", BundledArg, i.name}, Self: true, Dir: i.cell.setup.Workspace,
-		Env: append(append(handshake.Env, i.cell.Env...), pluginv1.SetupVariable+"="+string(setup)),
-	}
-	if r.command.Dir == "" {
-		r.command.Dir = r.jail.TempPath(r.policy)
-	}
+	r.command.Dir = cmp.Or(i.cell.setup.Workspace, r.jail.TempPath(r.policy))
+	r.command.Env = append(append(handshake.Env, i.cell.Env...), pluginv1.SetupVariable+"="+string(setup))
 	return r, nil
 }
 

@@ -9,23 +9,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/causyne/causyne/host/internal/egress"
 	"github.com/causyne/causyne/host/internal/manifest"
 	"github.com/causyne/causyne/sdk"
 )
-
-// Spec names a process. There is one for each plugin, set of capabilities and endpoint.
-type Spec struct {
-	Plugin       *manifest.Plugin
-	Capabilities manifest.Capabilities
-	// Endpoint is the one server that a provider's process may reach.
-	Endpoint *egress.Endpoint
-}
-
-type key struct {
-	plugin, capabilities string
-	endpoint             *egress.Endpoint
-}
 
 // Launcher owns a session's plugin processes.
 type Launcher struct {
@@ -33,11 +19,14 @@ type Launcher struct {
 
 	mu    sync.Mutex
 	slots map[key]*slot
+	// trusted holds the plugins that may run, once [Launcher.Restrict] has been called.
+	trusted map[identity]bool
 }
 
 // slot holds a spec's process. Its lock is held during a launch, so that calls share one.
 type slot struct {
 	sync.Mutex
+	spec     Spec
 	instance *Instance
 	// spawns is set if the process can leave jobs running between calls.
 	spawns bool
@@ -62,6 +51,9 @@ func (l *Launcher) Acquire(ctx context.Context, spec Spec) (instance *Instance, 
 	}
 	s.Lock()
 	defer s.Unlock()
+	if !l.trusts(spec.Plugin) {
+		return nil, "", fmt.Errorf("the %s plugin is no longer enabled, or has changed; `causyne plugin list` says which", spec.Plugin.Name)
+	}
 	if s.inspect() {
 		return s.instance, "", nil
 	}
@@ -71,6 +63,9 @@ func (l *Launcher) Acquire(ctx context.Context, spec Spec) (instance *Instance, 
 	note, s.note = s.note, ""
 	if s.instance, err = l.launch(ctx, spec); err != nil {
 		return nil, note, fmt.Errorf("starting the %s plugin: %w", spec.Plugin.Name, err)
+	}
+	if l.Launched != nil {
+		l.Launched(spec, s.instance)
 	}
 	return s.instance, note, nil
 }
@@ -97,9 +92,9 @@ func (s *slot) inspect() bool {
 func (l *Launcher) slot(spec Spec) *slot {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	k := key{spec.Plugin.Name, spec.Capabilities.String(), spec.Endpoint}
+	k := spec.key()
 	if l.slots[k] == nil {
-		l.slots[k] = &slot{spawns: spec.Capabilities.Has(sdk.Subprocess)}
+		l.slots[k] = &slot{spec: spec, spawns: spec.Capabilities.Has(sdk.Subprocess)}
 	}
 	return l.slots[k]
 }
@@ -108,6 +103,37 @@ func (l *Launcher) all() []*slot {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return slices.Collect(maps.Values(l.slots))
+}
+
+// Restrict ends the processes of all other plugins, and of other versions of these, and lets none of them start.
+func (l *Launcher) Restrict(plugins []*manifest.Plugin) {
+	trusted := map[identity]bool{}
+	for _, plugin := range plugins {
+		trusted[identify(plugin)] = plugin.Revoked == ""
+	}
+	l.mu.Lock()
+	l.trusted = trusted
+	l.mu.Unlock()
+	l.End(func(spec Spec) bool { return !trusted[identify(spec.Plugin)] })
+}
+
+func (l *Launcher) trusts(plugin *manifest.Plugin) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return plugin.Revoked == "" && (l.trusted == nil || l.trusted[identify(plugin)])
+}
+
+// End kills the processes that match, with all that they started. They start afresh when they are next needed.
+func (l *Launcher) End(matches func(Spec) bool) {
+	for _, s := range l.all() {
+		if matches(s.spec) {
+			s.Lock()
+			if s.instance != nil {
+				s.instance.Kill()
+			}
+			s.Unlock()
+		}
+	}
 }
 
 // CheckGuards reports the protected paths that have changed unguarded since it was last called, and returns the warnings.

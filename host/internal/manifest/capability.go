@@ -48,7 +48,7 @@ func (c Capabilities) Arguments(kind string) []string {
 
 // ReachesNetwork reports whether c allows any host.
 func (c Capabilities) ReachesNetwork() bool {
-	return c.Has(sdk.Network) || len(c.Arguments("network")) > 0
+	return c.Has(sdk.Network) || c.Has(sdk.Preview) || len(c.Arguments("network")) > 0
 }
 
 // OnlyReads reports whether a jail with c can change nothing but the plugin's own folders.
@@ -59,7 +59,8 @@ func (c Capabilities) OnlyReads() bool {
 func (c Capabilities) String() string { return strings.Trim(fmt.Sprint([]sdk.Capability(c)), "[]") }
 
 func checkCapability(capability sdk.Capability) error {
-	plain := []sdk.Capability{sdk.WorkspaceRead, sdk.WorkspaceWrite, sdk.Subprocess, sdk.Toolchains, sdk.Network, sdk.State, sdk.SessionState}
+	plain := []sdk.Capability{sdk.WorkspaceRead, sdk.WorkspaceWrite, sdk.Subprocess, sdk.Toolchains, sdk.Network,
+		sdk.Preview, sdk.State, sdk.SessionState, sdk.WorkspaceState}
 	kind, argument, _ := strings.Cut(string(capability), ":")
 	switch {
 	case slices.Contains(plain, capability), argument != "" && (kind == "network" || kind == "env"):

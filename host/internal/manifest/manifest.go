@@ -30,13 +30,6 @@ const (
 	maxTimeoutMs = 86_400_000
 )
 
-// Plugin is a checked manifest.
-type Plugin struct {
-	sdk.Manifest
-	// Digest is the "h1:" hash of the files in the plugin's folder.
-	Digest string
-}
-
 // LoadAll reads the plugin in each folder of root.
 func LoadAll(root fs.FS) ([]*Plugin, error) {
 	files, err := fs.Glob(root, "*/"+FileName)
@@ -170,7 +163,7 @@ func (c *checker) tool(field string, tool sdk.ToolInfo) {
 	}
 	c.require(json.Unmarshal(tool.Parameters, &schema) == nil && schema.Type == "object",
 		field+".parameters", `must be a JSON Schema with "type": "object"`)
-	roles := []sdk.ArgumentRole{sdk.CommandArgument, sdk.PathArgument, sdk.TimeoutArgument, sdk.DestructiveArgument}
+	roles := []sdk.ArgumentRole{sdk.CommandArgument, sdk.PathArgument, sdk.SubjectArgument, sdk.TimeoutArgument, sdk.DestructiveArgument}
 	for _, argument := range slices.Sorted(maps.Keys(tool.Roles)) {
 		role := tool.Roles[argument]
 		c.require(schema.Properties[argument] != nil, field+".roles", "%q is not among the parameters", argument)

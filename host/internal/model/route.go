@@ -47,7 +47,7 @@ type Line struct {
 func NewLine(e endpoint.Endpoint, credential Credential, keySource string, l *launcher.Launcher) *Line {
 	line := &Line{
 		Endpoint: e, KeySource: keySource, credential: credential, launcher: l,
-		spec: launcher.Spec{Plugin: e.Plugin, Capabilities: e.Plugin.Of(sdk.ToolInfo{})},
+		spec: launcher.SpecOf(e.Plugin),
 	}
 	line.key.Store("")
 	if !e.Info.Offline {

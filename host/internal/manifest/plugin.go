@@ -1,0 +1,53 @@
+package manifest
+
+import (
+	"encoding/json"
+
+	"github.com/causyne/causyne/host/internal/egress"
+	"github.com/causyne/causyne/sdk"
+)
+
+// Origin says where a plugin is from.
+type Origin int
+
+// The origins.
+const (
+	// Bundled plugins are built into the executable.
+	Bundled Origin = iota
+	// Installed plugins are a third party's, pinned by the user.
+	Installed
+	// MCP stands for one of the user's MCP servers, and UserHook for one of their hook programs.
+	MCP
+	UserHook
+)
+
+// ScriptRunner is the bundled plugin that runs script tools and hook programs.
+const ScriptRunner = "script"
+
+// Plugin is a checked manifest, with all that is needed to launch it. It is never changed once it is in use.
+type Plugin struct {
+	sdk.Manifest
+	// Digest is the "h1:" hash of the files in the plugin's folder, or else a hash of its definition.
+	Digest string
+	Origin Origin
+	// Dir holds the bytes that were hashed. It is empty if the plugin has no files.
+	Dir string
+	// Revoked says why the plugin is no longer trusted. It then offers nothing, and its PreToolUse hooks deny.
+	Revoked string
+
+	// Runner is the bundled plugin that serves in this one's place, and Job is what it is told.
+	Runner string
+	Job    json.RawMessage
+	// Reads and Env are paths and NAME=VALUE that its jail gets, whatever its capabilities.
+	Reads, Env []string
+	// Endpoint is a server that it may reach, whose credential the host adds.
+	Endpoint *egress.Endpoint
+}
+
+// ID is unique among the plugins of all origins, and names the plugin's log and state.
+func (p *Plugin) ID() string {
+	return [...]string{MCP: "mcp.", UserHook: "hook."}[p.Origin] + p.Name
+}
+
+// Scripted reports whether [ScriptRunner] runs a tool.
+func Scripted(tool sdk.ToolInfo) bool { return len(tool.Exec) > 0 || tool.Entry != "" }

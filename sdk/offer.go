@@ -1,0 +1,65 @@
+package sdk
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/causyne/causyne/sdk/pluginv1"
+)
+
+// Offer is what a plugin has besides its manifest's tools and commands. All of it
+// runs with the plugin's own capabilities.
+type Offer struct {
+	Tools    []Tool
+	Commands []Command
+	// Problems tell the user what was left out, and why.
+	Problems []string
+}
+
+// offered holds the last offer, so that the host can call what is in it.
+type offered struct {
+	mu    sync.Mutex
+	offer Offer
+}
+
+func (o *offered) current() Offer {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.offer
+}
+
+func (s *toolServer) Watch(_ *pluginv1.WatchRequest, stream pluginv1.Tools_WatchServer) error {
+	if s.plugin.Watch == nil {
+		return stream.Send(&pluginv1.ToolList{})
+	}
+	return s.plugin.Watch(stream.Context(), s.setup, func(offer Offer) error {
+		list, err := encodeOffer(offer)
+		if err != nil {
+			return err
+		}
+		s.offered.mu.Lock()
+		defer s.offered.mu.Unlock()
+		s.offered.offer = Offer{Tools: slices.Clone(offer.Tools), Commands: slices.Clone(offer.Commands)}
+		return stream.Send(list)
+	})
+}
+
+func encodeOffer(offer Offer) (*pluginv1.ToolList, error) {
+	list := &pluginv1.ToolList{Problems: convert(offer.Problems, validUTF8)}
+	for _, tool := range offer.Tools {
+		info, err := tool.describe()
+		if err != nil {
+			return nil, err
+		}
+		list.Tools = append(list.Tools, &pluginv1.ToolDefinition{
+			Name: validUTF8(info.Name), Description: validUTF8(info.Description), Parameters: info.Parameters,
+			Hidden: info.Hidden, Unavailable: validUTF8(info.Unavailable),
+		})
+	}
+	for _, command := range offer.Commands {
+		list.Commands = append(list.Commands, &pluginv1.CommandDefinition{
+			Name: validUTF8(command.Info.Name), Description: validUTF8(command.Info.Description),
+		})
+	}
+	return list, nil
+}
