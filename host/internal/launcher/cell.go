@@ -16,9 +16,6 @@ import (
 	"github.com/causyne/causyne/sdk"
 )
 
-// maxDenials bounds the refusals that are kept for one call's result.
-const maxDenials = 8
-
 // Config is what a session's jails are made of.
 type Config struct {
 	Jail    *jail.Jail
@@ -110,55 +107,6 @@ func (c Config) request(spec Spec, cell *Cell) (access.Request, error) {
 		r.Own = append(r.Own, sdk.PathRule{Path: dir, Access: sdk.Readable})
 	}
 	return r, os.MkdirAll(r.Temp, 0o700)
-}
-
-// connect gives the cell a proxy of its own, if it may reach anything.
-func (c Config) connect(spec Spec, cell *Cell) error {
-	if spec.Endpoint == nil && !spec.Capabilities.ReachesNetwork() {
-		return nil
-	}
-	policy := egress.Policy{Endpoint: spec.Endpoint, Denied: func(denial egress.Denial) {
-		cell.note(denial)
-		c.Denied(spec.Plugin.Name, denial)
-	}}
-	for _, host := range spec.Capabilities.Arguments("network") {
-		grant, err := egress.ParseGrant(host)
-		if err != nil {
-			return fmt.Errorf("its network capability: %w", err)
-		}
-		policy.Grants = append(policy.Grants, grant)
-	}
-	if spec.Capabilities.Has(sdk.Network) {
-		policy.Grants = append(policy.Grants, c.Grants...)
-		policy.Approve = func(ctx context.Context, target egress.Target) bool {
-			return c.ApproveHost(ctx, spec.Plugin.Name, target)
-		}
-	}
-	socket := filepath.Join(cell.dir, "egress")
-	var err error
-	if cell.proxy, err = egress.Listen(socket, policy, c.Network); err != nil {
-		return err
-	}
-	cell.setup.EgressSocket = socket
-	cell.Policy.Egress, cell.Policy.Proxy, cell.Policy.Ports = socket, spec.Capabilities.ReachesNetwork(), egress.LoopbackPorts(policy.Grants)
-	return nil
-}
-
-func (c *Cell) note(denial egress.Denial) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if len(c.denials) < maxDenials && !slices.Contains(c.denials, denial) {
-		c.denials = append(c.denials, denial)
-	}
-}
-
-// Denials returns the connections that were refused since it was last called.
-func (c *Cell) Denials() []egress.Denial {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	denials := c.denials
-	c.denials = nil
-	return denials
 }
 
 // report passes on changes to protected paths, and returns their warnings.
