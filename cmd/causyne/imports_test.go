@@ -16,7 +16,7 @@ const module = "github.com/causyne/causyne/"
 
 // layers are the host's packages. Each imports only those of lower layers.
 var layers = [][]string{
-	{"conversation", "egress", "jail", "jsonl", "mode", "scratch", "shellrisk", "textfile"},
+	{"conversation", "egress", "jail", "jsonl", "mode", "scratch", "shape", "shellrisk", "statefile", "textfile"},
 	{"event", "manifest", "picture"},
 	{"access", "approval", "audit", "auth", "checkpoint", "config", "prompt", "session", "trust"},
 	{"budget", "catalog", "denial", "endpoint", "launcher", "skill"},
@@ -99,7 +99,7 @@ func TestTheImportRulesRejectEachWrongDirection(t *testing.T) {
 		{"host", module + "builtin-plugins/files"},
 		{"host/internal/gate", module + "providers-plugins/openai"},
 		{"host/internal/gate", module + "host/internal/agent"},
-		{"host/internal/gate", module + "host/internal/model"},
+		{"host/internal/gate", module + "host/internal/window"},
 		{"host/internal/gate", "github.com/hashicorp/go-plugin"},
 	} {
 		if mayImport(wrong[0], wrong[1]) {

@@ -161,7 +161,7 @@ func TestAPluginHasOnlyTheCapabilitiesOfTheToolCalled(t *testing.T) {
 		}
 		w.absent("new")
 		has(w, results[5], "COLOUR=green")
-		lacks(w, results[5], "PLAIN", "MODEL_ACCESS")
+		lacks(w, results[5], "PLAIN", "MODEL_ACCESS=")
 	})
 }
 

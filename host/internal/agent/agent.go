@@ -24,6 +24,22 @@ type Catalog interface {
 	Offered([]conversation.Message) []conversation.Definition
 }
 
+// Overseer has a say between the model's steps.
+type Overseer interface {
+	// Brief comes before each request.
+	Brief() Briefing
+	// Finish comes when the model means to finish. Any messages send it back.
+	Finish(context.Context) []conversation.Message
+}
+
+// Briefing is what a request has besides the conversation so far.
+type Briefing struct {
+	System string
+	Tools  Catalog
+	// Messages are added to the conversation first.
+	Messages []conversation.Message
+}
+
 // Gate runs calls. A call always has a result, whatever went wrong.
 type Gate interface {
 	Call(context.Context, conversation.Call) conversation.Result
@@ -40,19 +56,18 @@ type Journal interface {
 
 // Agent works on one conversation.
 type Agent struct {
-	Model   Model
-	Catalog Catalog
-	Gate    Gate
-	Journal Journal
-	Emit    event.Sink
-	System  string
+	Model    Model
+	Overseer Overseer
+	Gate     Gate
+	Journal  Journal
+	Emit     event.Sink
 	// MaxSteps bounds the tool calls of a turn.
 	MaxSteps int
 }
 
 // Run takes one turn, from the user's task to the model's answer. However it
 // ends, every call in the journal has a result or will get one at the next turn.
-func (a *Agent) Run(ctx context.Context, task string) event.Done {
+func (a *Agent) Run(ctx context.Context, task conversation.Message) event.Done {
 	done, err := a.run(ctx, task)
 	if err == nil {
 		err = a.Journal.Sync()
@@ -70,44 +85,73 @@ func (a *Agent) Run(ctx context.Context, task string) event.Done {
 
 var interrupted = event.Done{Status: event.Interrupted, Text: "Interrupted."}
 
-func (a *Agent) run(ctx context.Context, task string) (event.Done, error) {
+func (a *Agent) run(ctx context.Context, task conversation.Message) (event.Done, error) {
 	if err := a.begin(task); err != nil {
 		return event.Done{}, err
 	}
 	t := turn{Agent: a}
 	for t.stop == nil {
-		messages := a.Journal.Messages()
-		reply, err := a.Model.Generate(ctx, model.Request{System: a.System, Messages: messages, Tools: a.Catalog.Offered(messages)})
+		reply, err := a.step(ctx)
 		if err != nil {
 			return event.Done{}, err
 		}
-		calls := reply.Message.Calls()
-		// Servers reject a history that holds an empty reply.
-		if len(calls) > 0 || reply.Message.Text() != "" {
-			if err := a.Journal.Append(reply.Message); err != nil {
-				return event.Done{}, err
-			}
-		}
-		if len(calls) == 0 {
+		if calls := reply.Message.Calls(); len(calls) > 0 {
+			err = t.answer(ctx, calls)
+		} else if more := a.sendBack(ctx, reply); len(more) > 0 {
+			err = a.add(more)
+		} else {
 			return a.conclude(reply), nil
 		}
-		if err := t.answer(ctx, calls); err != nil {
+		if err != nil {
 			return event.Done{}, err
 		}
 	}
 	return *t.stop, nil
 }
 
+// step makes one request, and records the reply.
+func (a *Agent) step(ctx context.Context) (model.Reply, error) {
+	briefing := a.Overseer.Brief()
+	if err := a.add(briefing.Messages); err != nil {
+		return model.Reply{}, err
+	}
+	messages := a.Journal.Messages()
+	a.Emit(event.RequestStarted{})
+	reply, err := a.Model.Generate(ctx, model.Request{System: briefing.System, Messages: messages, Tools: briefing.Tools.Offered(messages)})
+	a.Emit(event.RequestEnded{Failed: err != nil})
+	// Servers reject a history that holds an empty reply.
+	if err != nil || len(reply.Message.Calls()) == 0 && reply.Message.Text() == "" {
+		return reply, err
+	}
+	return reply, a.Journal.Append(reply.Message)
+}
+
+func (a *Agent) sendBack(ctx context.Context, reply model.Reply) []conversation.Message {
+	if reply.Stop != sdk.StopComplete {
+		return nil
+	}
+	return a.Overseer.Finish(ctx)
+}
+
+func (a *Agent) add(messages []conversation.Message) error {
+	for _, message := range messages {
+		if err := a.Journal.Append(message); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // begin closes the calls that a crash left open, and adds the task. They are not
 // run again, since they may have taken effect.
-func (a *Agent) begin(task string) error {
+func (a *Agent) begin(task conversation.Message) error {
 	for _, call := range conversation.Unanswered(a.Journal.Messages()) {
 		a.Emit(event.Notice{Text: fmt.Sprintf("The last run ended during a call to %s; its outcome is unknown.", call.Name)})
 		if err := a.Journal.Append(call.Fail("This call was interrupted, outcome unknown. Check its effects before you repeat it.").Message()); err != nil {
 			return err
 		}
 	}
-	return a.Journal.Append(conversation.Say(task))
+	return a.Journal.Append(task)
 }
 
 func (a *Agent) conclude(reply model.Reply) event.Done {

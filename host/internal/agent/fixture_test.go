@@ -39,7 +39,7 @@ type rig struct {
 // newRig takes the names of each reply's calls. Those that begin with r only read.
 func newRig(t *testing.T, replies ...string) *rig {
 	r := &rig{t: t}
-	r.Agent = Agent{Model: r, Catalog: r, Gate: r, Journal: r, Emit: r.emit, MaxSteps: 300}
+	r.Agent = Agent{Model: r, Overseer: r, Gate: r, Journal: r, Emit: r.emit, MaxSteps: 300}
 	for i, names := range replies {
 		r.replies = append(r.replies, model.Reply{Message: calling(i, names)})
 	}
@@ -69,6 +69,10 @@ func (r *rig) Generate(ctx context.Context, request model.Request) (model.Reply,
 }
 
 func (*rig) Offered([]conversation.Message) []conversation.Definition { return nil }
+
+func (r *rig) Brief() Briefing { return Briefing{Tools: r} }
+
+func (*rig) Finish(context.Context) []conversation.Message { return nil }
 
 func (*rig) OnlyReads(call conversation.Call) bool { return call.Name[0] == 'r' }
 
@@ -147,7 +151,7 @@ func (r *rig) checkPaired(messages []conversation.Message) {
 // ends takes a turn, and checks how it ends.
 func (r *rig) ends(ctx context.Context, status event.Status, text string) {
 	r.t.Helper()
-	if done := r.Run(ctx, "task"); done.Status != status || !strings.Contains(done.Text, text) {
+	if done := r.Run(ctx, conversation.Say("task")); done.Status != status || !strings.Contains(done.Text, text) {
 		r.t.Errorf("got %+v, want %s with %q", done, status, text)
 	}
 	if !r.broken {

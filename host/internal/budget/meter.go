@@ -45,6 +45,13 @@ type Meter struct {
 	warned [4]bool
 }
 
+// NewTask starts the count for a task afresh. The day's goes on.
+func (m *Meter) NewTask() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.task, m.warned[0], m.warned[1] = Total{}, false, false
+}
+
 // Record counts a request.
 func (m *Meter) Record(e Entry) error {
 	m.mu.Lock()

@@ -7,10 +7,10 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
-	"github.com/causyne/causyne/host/internal/approval"
 	"github.com/causyne/causyne/host/internal/config"
 	"github.com/causyne/causyne/host/internal/conversation"
 	"github.com/causyne/causyne/host/internal/manifest"
@@ -18,21 +18,7 @@ import (
 	"github.com/causyne/causyne/sdk"
 )
 
-// Tool is a tool that the model may call.
-type Tool struct {
-	sdk.ToolInfo
-	// Plugin runs the tool, in a jail that allows Granted. It is nil for a tool of the host's own.
-	Plugin  *manifest.Plugin
-	Granted manifest.Capabilities
-	// Native runs a tool of the host's own, on valid arguments.
-	Native func(arguments []byte) conversation.Result
-	// Class is the least that a call has.
-	Class mode.Class
-
-	schema schema
-}
-
-// Catalog is fixed for a session.
+// Catalog never changes. A session makes a new one when its plugins or its mode do.
 type Catalog struct {
 	// tools are sorted by name.
 	tools []*Tool
@@ -40,21 +26,31 @@ type Catalog struct {
 	withheld map[string]string
 }
 
-// New lists the plugins' tools that the settings and the mode leave. The
-// warnings tell of rules that name no tool, since a misspelt denial denies nothing.
-func New(plugins []*manifest.Plugin, settings config.Settings) (*Catalog, []string) {
+// New lists the tools that the settings and the mode leave, of the host's own and the plugins'.
+// The warnings tell of rules that name no tool, since a misspelt denial denies nothing.
+func New(plugins []*manifest.Plugin, settings config.Settings, natives ...*Tool) (*Catalog, []string) {
 	c := &Catalog{withheld: map[string]string{}}
+	var warnings []string
+	for _, tool := range natives {
+		tool.FullName = tool.Name
+		c.add(tool, settings)
+	}
 	for _, plugin := range plugins {
 		for _, info := range plugin.Tools {
-			granted := plugin.Of(info)
-			c.add(&Tool{ToolInfo: info, Plugin: plugin, Granted: granted, Class: approval.ClassOf(granted)}, settings)
+			switch tool := newTool(plugin, info); {
+			case tool.Hidden:
+			case c.Knows(tool.Name):
+				warnings = append(warnings, fmt.Sprintf("the tool %s of %s is left out, since another has that name", tool.Name, plugin.Name))
+			default:
+				c.add(tool, settings)
+			}
 		}
 	}
 	c.add(c.searchTool(), settings)
 
-	var warnings []string
 	for _, name := range slices.Concat(settings.DeniedTools, slices.Concat(settings.AllowedTools...)) {
-		if !c.Knows(name) && !strings.ContainsAny(name, "*?[") {
+		// An MCP server's tools may not be known yet.
+		if !c.Knows(name) && !strings.ContainsAny(name, "*?[") && !strings.HasPrefix(name, "mcp__") {
 			warnings = append(warnings, fmt.Sprintf("the settings name the tool %q, and there is none of that name", name))
 		}
 	}
@@ -63,8 +59,12 @@ func New(plugins []*manifest.Plugin, settings config.Settings) (*Catalog, []stri
 
 func (c *Catalog) add(tool *Tool, settings config.Settings) {
 	switch {
-	case !settings.Offers(tool.Name):
+	case !settings.Offers(tool.Names()...):
 		c.withheld[tool.Name] = "the user's settings (allowedTools, deniedTools) deny it"
+	case tool.Plugin != nil && tool.Plugin.Revoked != "":
+		c.withheld[tool.Name] = tool.Plugin.Revoked
+	case tool.Unavailable != "":
+		c.withheld[tool.Name] = tool.Unavailable
 	case settings.Mode.Verdict(tool.Class) == mode.Hide:
 		c.withheld[tool.Name] = "this session is in read-only mode"
 	default:
@@ -72,42 +72,65 @@ func (c *Catalog) add(tool *Tool, settings config.Settings) {
 		if json.Compact(&compact, tool.Parameters) == nil {
 			tool.Parameters = compact.Bytes()
 		}
-		at, _ := slices.BinarySearchFunc(c.tools, tool.Name, func(t *Tool, name string) int { return cmp.Compare(t.Name, name) })
+		at, _ := c.locate(tool.Name)
 		c.tools = slices.Insert(c.tools, at, tool)
 	}
 }
 
+func (c *Catalog) locate(name string) (int, bool) {
+	return slices.BinarySearchFunc(c.tools, name, func(t *Tool, name string) int { return cmp.Compare(t.Name, name) })
+}
+
+// Scoped is the catalog of a subagent, which is shown every tool of its scope and can call no other.
+func (c *Catalog) Scoped(inScope func(*Tool) bool) *Catalog {
+	const reason = "it is outside this subagent's scope"
+	scoped := &Catalog{withheld: maps.Clone(c.withheld)}
+	scoped.withheld[searchName] = reason
+	for _, tool := range c.tools {
+		if tool.Name != searchName && inScope(tool) {
+			scoped.tools = append(scoped.tools, tool)
+		} else {
+			scoped.withheld[tool.Name] = reason
+		}
+	}
+	return scoped
+}
+
 // Knows reports whether a tool exists, even if it cannot be called.
 func (c *Catalog) Knows(name string) bool {
-	_, err := c.Find(name)
-	return err == nil || c.withheld[name] != ""
+	_, found := c.locate(alias(name))
+	return found || c.withheld[alias(name)] != ""
 }
 
 // Find returns a tool that the model may call, loaded or not. Its error is for the model.
 func (c *Catalog) Find(name string) (*Tool, error) {
-	if i := slices.IndexFunc(c.tools, func(t *Tool) bool { return t.Name == name }); i >= 0 {
+	if i, found := c.locate(alias(name)); found {
 		return c.tools[i], nil
 	}
-	if reason := c.withheld[name]; reason != "" {
+	if reason := c.withheld[alias(name)]; reason != "" {
 		return nil, fmt.Errorf("%s is not available: %s", name, reason)
 	}
-	return nil, fmt.Errorf("unknown tool %.80q; the tools are: %s", name, names(c.tools))
+	return nil, fmt.Errorf("unknown tool %.80q; the tools are: %s", name, summarise(c.tools))
+}
+
+// Tools lists those that the model may call. The caller must not change them.
+func (c *Catalog) Tools() []*Tool { return c.tools }
+
+// Pack names the deferred tools that tasks of a shape need.
+func (c *Catalog) Pack(shape sdk.Shape) []string {
+	var pack []string
+	for _, tool := range c.tools {
+		if !tool.Resident && slices.Contains(tool.Shapes, shape) {
+			pack = append(pack, tool.Name)
+		}
+	}
+	return pack
 }
 
 // Offered is what the next request shows: the resident tools, and those that the
-// conversation has called or searched for. A resumed session therefore has the same.
+// conversation has called or loaded. A resumed session therefore has the same.
 func (c *Catalog) Offered(messages []conversation.Message) []conversation.Definition {
-	loaded := map[string]bool{}
-	for _, message := range messages {
-		for _, part := range message.Parts {
-			if result := part.Result; result != nil {
-				loaded[result.Name] = true
-				for _, name := range result.Loads {
-					loaded[name] = true
-				}
-			}
-		}
-	}
+	loaded := conversation.Loaded(messages)
 	// With no way to search, a deferred tool could not be found.
 	_, unsearchable := c.withheld[searchName]
 	var offered []conversation.Definition
@@ -119,10 +142,26 @@ func (c *Catalog) Offered(messages []conversation.Message) []conversation.Defini
 	return offered
 }
 
-func names(tools []*Tool) string {
-	list := make([]string, len(tools))
-	for i, tool := range tools {
-		list[i] = tool.Name
+// maxSummary bounds a list of names, in bytes, since one is in every request.
+const maxSummary = 800
+
+// summarise names tools. Where they are many, it names their plugins.
+func summarise(tools []*Tool) string {
+	var names, groups []string
+	for _, tool := range tools {
+		names = append(names, tool.Name)
+		if prefix := Prefix(tool.Plugin); prefix == "" {
+			groups = slices.Insert(groups, 0, tool.Name)
+		} else if !slices.Contains(groups, prefix+"*") {
+			groups = append(groups, prefix+"*")
+		}
 	}
-	return cmp.Or(strings.Join(list, ", "), "none")
+	text := strings.Join(names, ", ")
+	if len(text) > maxSummary {
+		text = strings.Join(groups, ", ")
+	}
+	if len(text) > maxSummary {
+		text = text[:max(0, strings.LastIndex(text[:maxSummary], ", "))] + " and more"
+	}
+	return cmp.Or(text, "none")
 }

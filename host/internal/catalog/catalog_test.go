@@ -45,7 +45,7 @@ func find(t *testing.T, c *Catalog, name string) *Tool {
 }
 
 func searchFor(t *testing.T, c *Catalog, query string) conversation.Result {
-	return find(t, c, searchName).Native(fmt.Appendf(nil, `{"query":%q}`, query))
+	return find(t, c, searchName).Native(t.Context(), conversation.Call{Arguments: fmt.Sprintf(`{"query":%q}`, query)})
 }
 
 func TestAWithheldToolIsNeverShownFoundOrCalled(t *testing.T) {

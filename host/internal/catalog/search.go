@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -24,13 +25,14 @@ func (c *Catalog) searchTool() *Tool {
 	return &Tool{
 		ToolInfo: sdk.ToolInfo{
 			Name:        searchName,
-			Description: "Load more tools, by name or purpose. Available: " + names(deferred) + ".",
+			Description: "Load more tools, by name or purpose. Available: " + summarise(deferred) + ".",
 			Parameters:  json.RawMessage(`{"type":"object","properties":{"query":{"type":"string"}},"required":["query"]}`),
 			Resident:    true,
 		},
-		Native: func(arguments []byte) conversation.Result {
+		FullName: searchName,
+		Native: func(_ context.Context, call conversation.Call) conversation.Result {
 			var in struct{ Query string }
-			_ = json.Unmarshal(arguments, &in) // checked against the schema
+			_ = json.Unmarshal([]byte(call.Arguments), &in) // checked against the schema
 			return search(deferred, in.Query)
 		},
 	}
@@ -41,13 +43,13 @@ func search(tools []*Tool, query string) conversation.Result {
 	words := slices.Concat(split(query, "_"), split(query, "_-"))
 	matches := slices.DeleteFunc(slices.Clone(tools), func(t *Tool) bool { return score(t, words) == 0 })
 	if len(matches) == 0 {
-		return conversation.Result{Text: "No tool matches. These can be loaded by name: " + names(tools) + "."}
+		return conversation.Result{Text: "No tool matches. These can be loaded by name: " + summarise(tools) + "."}
 	}
 	slices.SortStableFunc(matches, func(a, b *Tool) int { return cmp.Compare(score(b, words), score(a, words)) })
 	result := conversation.Result{Text: "Loaded, and ready to call:"}
 	for _, tool := range matches[:min(len(matches), maxMatches)] {
 		result.Loads = append(result.Loads, tool.Name)
-		result.Text += fmt.Sprintf("\n%s: %s", tool.Name, tool.Description)
+		result.Text += fmt.Sprintf("\n%s: %.300s", tool.Name, tool.Description)
 	}
 	return result
 }

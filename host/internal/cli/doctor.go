@@ -92,7 +92,7 @@ func diagnose(ctx context.Context, site *engine.Site) diagnosis {
 // checkModels names the models in use, and the endpoints that are named or have a key.
 func (d *diagnosis) checkModels(ctx context.Context, site *engine.Site) {
 	endpoints, faults := site.Directory().Keyed(ctx)
-	if main, err := site.Model(ctx); err != nil {
+	if main, err := site.Model(ctx, site.Settings.Model); err != nil {
 		faults = append(faults, withSetupHelp(err, site.Places))
 	} else if utility, err := site.Utility(ctx, main); err != nil {
 		d.Model, faults = main.String(), append(faults, fmt.Errorf("utilityModel: %w", err))

@@ -147,6 +147,6 @@ func takeTurn(ctx context.Context, site *engine.Site, options engine.SessionOpti
 	if err != nil {
 		return event.Done{}, errors.Join(withSetupHelp(err, site.Places), site.Close())
 	}
-	done := session.Run(ctx, task)
+	done := session.Do(ctx, task)
 	return done, errors.Join(session.Close(), site.Close())
 }

@@ -185,7 +185,8 @@ func (p Patterns) Match(name string) bool {
 	})
 }
 
-// Offers reports whether the allow and deny lists let the model see and call a tool.
-func (s Settings) Offers(tool string) bool {
-	return !s.DeniedTools.Match(tool) && !slices.ContainsFunc(s.AllowedTools, func(p Patterns) bool { return !p.Match(tool) })
+// Offers reports whether the allow and deny lists let the model see and call a tool that has these names.
+func (s Settings) Offers(names ...string) bool {
+	return !slices.ContainsFunc(names, s.DeniedTools.Match) &&
+		!slices.ContainsFunc(s.AllowedTools, func(p Patterns) bool { return !slices.ContainsFunc(names, p.Match) })
 }

@@ -4,6 +4,7 @@ package conversation
 
 import (
 	"encoding/json"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -25,6 +26,8 @@ type Message struct {
 	// Origin is the protocol, endpoint and model of an assistant's message. Its
 	// reasoning and opaque data go back only to the same origin.
 	Origin string `json:"origin,omitempty"`
+	// Loads names the tools that a user's message added to the requests from then on.
+	Loads []string `json:"loads,omitempty"`
 }
 
 // Part is an image, a call or a result if that field is set, and otherwise text.
@@ -35,6 +38,8 @@ type Part struct {
 	Call      *Call   `json:"call,omitempty"`
 	Result    *Result `json:"result,omitempty"`
 	Opaque    []byte  `json:"opaque,omitempty"`
+	// Added marks text in a user's message that is from the host or a hook, and not the user's own.
+	Added bool `json:"added,omitempty"`
 }
 
 // Image is a picture.
@@ -83,6 +88,49 @@ type Usage struct {
 
 // Say is a message from the user.
 func Say(text string) Message { return Message{Role: User, Parts: []Part{{Text: Valid(text)}}} }
+
+// Add appends texts that are not the user's own. It skips empty ones.
+func (m *Message) Add(texts ...string) {
+	for _, text := range texts {
+		if text == "" {
+			continue
+		}
+		if len(m.Parts) > 0 {
+			text = "\n\n" + text // some protocols run the parts together
+		}
+		m.Parts = append(m.Parts, Part{Text: Valid(text), Added: true})
+	}
+}
+
+// Said is the message's text, less what was added to it.
+func (m Message) Said() string {
+	return Message{Parts: slices.DeleteFunc(slices.Clone(m.Parts), func(p Part) bool { return p.Added })}.Text()
+}
+
+// Loaded is the set of tools that messages have called or loaded.
+func Loaded(messages []Message) map[string]bool {
+	loaded := map[string]bool{}
+	load := func(names ...string) {
+		for _, name := range names {
+			loaded[name] = true
+		}
+	}
+	for _, message := range messages {
+		load(message.Loads...)
+		for _, part := range message.Parts {
+			if result := part.Result; result != nil {
+				load(result.Name)
+				load(result.Loads...)
+			}
+		}
+	}
+	return loaded
+}
+
+// Note ends the result with a remark that is not the tool's.
+func (r *Result) Note(text string) {
+	r.Text = strings.TrimLeft(strings.TrimRight(r.Text, "\n")+"\n["+text+"]", "\n")
+}
 
 // Message wraps the result.
 func (r Result) Message() Message { return Message{Role: Tool, Parts: []Part{{Result: &r}}} }
@@ -133,4 +181,15 @@ func Valid(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }
 // Wellformed reports whether the arguments are a JSON object.
 func (c Call) Wellformed() bool {
 	return strings.HasPrefix(strings.TrimLeft(c.Arguments, " \t\r\n"), "{") && json.Valid([]byte(c.Arguments))
+}
+
+// Abridged is the arguments as a JSON object, without those whose values are longer than limit.
+func (c Call) Abridged(limit int) []byte {
+	arguments := map[string]json.RawMessage{}
+	if c.Wellformed() {
+		_ = json.Unmarshal([]byte(c.Arguments), &arguments) // an object always fits
+	}
+	maps.DeleteFunc(arguments, func(_ string, value json.RawMessage) bool { return len(value) > limit })
+	text, _ := json.Marshal(arguments) // made of valid JSON
+	return text
 }

@@ -5,7 +5,6 @@ import (
 	"os"
 	"slices"
 
-	"github.com/causyne/causyne/host/internal/approval"
 	"github.com/causyne/causyne/host/internal/audit"
 	"github.com/causyne/causyne/host/internal/event"
 	"github.com/causyne/causyne/host/internal/jail"
@@ -29,7 +28,7 @@ func (s *Site) Exec(command jail.Command, signals <-chan os.Signal, emit event.S
 		return 0, err
 	}
 	defer log.Close()
-	jails, err := s.jails(approval.Policy{Mode: s.Settings.Mode}, log, emit)
+	jails, err := s.jails(s.policy(emit), log, emit)
 	if err != nil {
 		return 0, err
 	}
@@ -68,8 +67,7 @@ func (s *Site) shellSpec() (launcher.Spec, error) {
 		if i := slices.IndexFunc(plugin.Tools, func(tool sdk.ToolInfo) bool { return tool.Name == "shell" }); i >= 0 {
 			capabilities := plugin.Of(plugin.Tools[i])
 			if s.Settings.Mode == mode.ReadOnly {
-				capabilities = slices.DeleteFunc(capabilities, func(c sdk.Capability) bool { return c == sdk.WorkspaceWrite || c == sdk.Network })
-				capabilities = append(capabilities, sdk.WorkspaceRead)
+				capabilities = slices.DeleteFunc(capabilities.WithoutWrite(), func(c sdk.Capability) bool { return c == sdk.Network })
 			}
 			return launcher.Spec{Plugin: plugin, Capabilities: capabilities}, nil
 		}

@@ -11,12 +11,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/causyne/causyne/host/internal/approval"
-	"github.com/causyne/causyne/host/internal/audit"
 	"github.com/causyne/causyne/host/internal/auth"
 	"github.com/causyne/causyne/host/internal/egress"
 	"github.com/causyne/causyne/host/internal/endpoint"
-	"github.com/causyne/causyne/host/internal/event"
 	"github.com/causyne/causyne/host/internal/launcher"
 	"github.com/causyne/causyne/host/internal/model"
 )
@@ -68,22 +65,6 @@ func (s *Site) line(e endpoint.Endpoint, l *launcher.Launcher) (*model.Line, err
 		return nil, err
 	}
 	return model.NewLine(e, credential, source, l), nil
-}
-
-// withProviders lends a launcher for work that belongs to no session.
-func (s *Site) withProviders(work func(*launcher.Launcher) error) error {
-	log, err := audit.Open(s.Home, "", s.Workspace)
-	if err != nil {
-		return err
-	}
-	defer log.Close()
-	jails, err := s.jails(approval.Policy{}, log, func(event.Event) {})
-	if err != nil {
-		return err
-	}
-	l := launcher.New(jails)
-	defer l.Close()
-	return work(l)
 }
 
 // holdProjectToNamedEndpoints undoes a project's choice of any other endpoint. A key
@@ -154,9 +135,9 @@ func (s *Site) chooseAt(ctx context.Context, e endpoint.Endpoint) (Choice, error
 	return c, nil
 }
 
-// Model is the one that the settings choose. A limit on cost needs its price, which is never guessed.
-func (s *Site) Model(ctx context.Context) (Choice, error) {
-	c, err := s.Choose(ctx, s.Settings.Model)
+// Model is [Site.Choose] for a model that will be paid for. A limit on cost needs its price, which is never guessed.
+func (s *Site) Model(ctx context.Context, name string) (Choice, error) {
+	c, err := s.Choose(ctx, name)
 	if limits := s.Settings.Budget; err == nil && c.Facts.Price == nil && (limits.MaxCostUSD > 0 || limits.MaxCostPerDayUSD > 0) {
 		err = Usage(fmt.Errorf(`the price of %s is unknown, so a limit on cost cannot hold; set it in the endpoint's `+
 			`"models": {%q: {"price": {"input": USD, "output": USD}}} for a million tokens, or limit tokens instead`, c, c.Model))
@@ -184,7 +165,7 @@ type Listing struct {
 // List refreshes the endpoints' lists at the same time.
 func (s *Site) List(ctx context.Context, endpoints []endpoint.Endpoint) []Listing {
 	listings := make([]Listing, len(endpoints))
-	err := s.withProviders(func(l *launcher.Launcher) error {
+	err := s.withLauncher(func(l *launcher.Launcher) error {
 		var listing sync.WaitGroup
 		for i, e := range endpoints {
 			listing.Go(func() { listings[i].Models, listings[i].Err = s.refresh(ctx, e, l) })
@@ -215,7 +196,7 @@ func (s *Site) refresh(ctx context.Context, e endpoint.Endpoint, l *launcher.Lau
 
 // Check tests a key that is not stored yet, and returns the model to use by default.
 func (s *Site) Check(ctx context.Context, e endpoint.Endpoint, key string) (defaultModel string, err error) {
-	err = s.withProviders(func(l *launcher.Launcher) error {
+	err = s.withLauncher(func(l *launcher.Launcher) error {
 		line := model.NewLine(e, model.Key(key), "", l)
 		models, err := line.List(ctx, checkTimeout)
 		if err != nil {

@@ -57,6 +57,55 @@ type ToolProgress struct {
 	Text string `json:"text"`
 }
 
+// ToolOutput is more of what a running call has printed. Of a flood, only the latest is shown.
+type ToolOutput struct {
+	ID   string `json:"id"`
+	Text string `json:"text"`
+}
+
+// RequestStarted comes before each request to a model.
+type RequestStarted struct{}
+
+// RequestEnded follows its last attempt.
+type RequestEnded struct {
+	Failed bool `json:"failed,omitempty"`
+}
+
+// Steered is something that the user said during the turn, as the model gets it.
+type Steered struct {
+	Text string `json:"text"`
+}
+
+// PluginStatus is a plugin's status line. An empty one removes it.
+type PluginStatus struct {
+	Plugin string `json:"plugin"`
+	Text   string `json:"text"`
+}
+
+// AgentStarted is a subagent that begins its task.
+type AgentStarted struct {
+	Agent string `json:"agent"`
+	// Call is the id of the call that started it.
+	Call    string `json:"call"`
+	Profile string `json:"profile"`
+	Model   string `json:"model"`
+	Task    string `json:"task"`
+}
+
+// FromAgent is an event of a subagent's. Its [Usage] and [Notice] events come unwrapped.
+type FromAgent struct {
+	Agent string
+	Event Event
+}
+
+// AgentEnded is a subagent's last event.
+type AgentEnded struct {
+	Agent  string `json:"agent"`
+	Status Status `json:"status"`
+	Steps  int    `json:"steps"`
+	Tokens int64  `json:"tokens"`
+}
+
 // ToolResult is a finished call. It is on disk by the time it is sent.
 type ToolResult struct {
 	ID      string `json:"id"`
@@ -71,6 +120,8 @@ type Usage struct {
 	conversation.Usage
 	// CostUSD is nil if the model's price is unknown.
 	CostUSD *float64 `json:"costUsd,omitempty"`
+	// Agent is the id of the subagent that made the request, if one did.
+	Agent string `json:"agent,omitempty"`
 }
 
 // Notice is something that the user should know, which is not from the model.
@@ -124,3 +175,27 @@ func (Notice) Type() string { return "notice" }
 
 // Type implements [Event].
 func (Done) Type() string { return "done" }
+
+// Type implements [Event].
+func (ToolOutput) Type() string { return "tool_output" }
+
+// Type implements [Event].
+func (RequestStarted) Type() string { return "request_started" }
+
+// Type implements [Event].
+func (RequestEnded) Type() string { return "request_ended" }
+
+// Type implements [Event].
+func (Steered) Type() string { return "steered" }
+
+// Type implements [Event].
+func (PluginStatus) Type() string { return "plugin_status" }
+
+// Type implements [Event].
+func (AgentStarted) Type() string { return "agent_started" }
+
+// Type implements [Event].
+func (FromAgent) Type() string { return "agent_event" }
+
+// Type implements [Event].
+func (AgentEnded) Type() string { return "agent_ended" }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/causyne/causyne/host/internal/approval"
 	"github.com/causyne/causyne/host/internal/conversation"
 	"github.com/causyne/causyne/host/internal/event"
 	"github.com/causyne/causyne/host/internal/launcher"
@@ -18,6 +19,8 @@ const (
 	// progressInterval keeps a flood of progress from the front end.
 	progressInterval = 100 * time.Millisecond
 	maxProgress      = 200
+	maxQuestion      = 4 << 10
+	maxChoices       = 50
 )
 
 var errNoAnswer = errors.New("the plugin gave no result in its grace period")
@@ -37,8 +40,10 @@ func (g *Gate) exchange(ctx context.Context, instance *launcher.Instance, c chec
 	if err != nil {
 		return nil, cmp.Or(context.Cause(streamCtx), err)
 	}
-	questions := make(chan uint64)
-	go send(ctx, stream, c, questions)
+	questions := make(chan *pluginv1.Question)
+	go g.send(ctx, stream, c, questions)
+	shown := &live{id: c.ID, emit: g.Emit}
+	defer shown.stop()
 
 	var lastProgress time.Time
 	for {
@@ -49,6 +54,7 @@ func (g *Gate) exchange(ctx context.Context, instance *launcher.Instance, c chec
 		switch e := received.GetEvent().(type) {
 		case *pluginv1.CallEvent_Output:
 			out.add(e.Output)
+			shown.add(e.Output)
 		case *pluginv1.CallEvent_Progress:
 			if time.Since(lastProgress) >= progressInterval {
 				lastProgress = time.Now()
@@ -56,7 +62,7 @@ func (g *Gate) exchange(ctx context.Context, instance *launcher.Instance, c chec
 			}
 		case *pluginv1.CallEvent_Question:
 			select {
-			case questions <- e.Question.GetId():
+			case questions <- e.Question:
 			case <-ctx.Done():
 			}
 		case *pluginv1.CallEvent_Result:
@@ -67,17 +73,25 @@ func (g *Gate) exchange(ctx context.Context, instance *launcher.Instance, c chec
 
 // send is the stream's only sender, apart from the receiver since a frozen plugin
 // blocks it. A failure to send surfaces on the receiving side.
-func send(ctx context.Context, stream pluginv1.Tools_CallClient, c checked, questions <-chan uint64) {
+func (g *Gate) send(ctx context.Context, stream pluginv1.Tools_CallClient, c checked, questions <-chan *pluginv1.Question) {
 	_ = stream.Send(&pluginv1.CallInput{Input: &pluginv1.CallInput_Start{
-		Start: &pluginv1.ToolCall{Id: c.ID, Name: c.tool.Name, Arguments: c.arguments},
+		Start: &pluginv1.ToolCall{Id: c.ID, Name: c.tool.Own, Arguments: c.arguments},
 	}})
 	for {
 		select {
-		case id := <-questions: // no front end takes questions
-			_ = stream.Send(&pluginv1.CallInput{Input: &pluginv1.CallInput_Answer{Answer: &pluginv1.Answer{Id: id, Declined: true}}})
+		case question := <-questions:
+			_ = stream.Send(&pluginv1.CallInput{Input: &pluginv1.CallInput_Answer{Answer: g.ask(ctx, c, question)}})
 		case <-ctx.Done():
 			_ = stream.Send(&pluginv1.CallInput{Input: &pluginv1.CallInput_Cancel{Cancel: &pluginv1.Cancel{}}})
 			return
 		}
 	}
+}
+
+func (g *Gate) ask(ctx context.Context, c checked, wire *pluginv1.Question) *pluginv1.Answer {
+	text, choices := wire.GetText(), wire.GetChoices()
+	answer, answered := g.Policy.Ask(ctx, approval.Question{
+		From: c.tool.Plugin.Name, Text: conversation.Valid(string(text[:min(len(text), maxQuestion)])), Choices: choices[:min(len(choices), maxChoices)],
+	})
+	return &pluginv1.Answer{Id: wire.GetId(), Text: []byte(answer), Declined: !answered}
 }

@@ -3,12 +3,9 @@
 package gate
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -17,61 +14,108 @@ import (
 	"github.com/causyne/causyne/host/internal/catalog"
 	"github.com/causyne/causyne/host/internal/conversation"
 	"github.com/causyne/causyne/host/internal/event"
+	"github.com/causyne/causyne/host/internal/hooks"
 	"github.com/causyne/causyne/host/internal/launcher"
-	"github.com/causyne/causyne/host/internal/mode"
 	"github.com/causyne/causyne/sdk"
 )
 
-// Gate runs a session's tool calls.
+// Gate runs the tool calls of one agent's turn.
 type Gate struct {
-	Catalog  *catalog.Catalog
-	Policy   approval.Policy
+	// Catalog returns the tools of the moment.
+	Catalog  func() *catalog.Catalog
+	Policy   *approval.Policy
+	Hooks    hooks.Runner
 	Launcher *launcher.Launcher
 	Audit    *audit.Log
 	Spills   *Spills
 	Emit     event.Sink
+	// Agent is the id of the subagent whose gate this is, if any.
+	Agent string
 	// Timeout is a call's deadline, and TimeoutLimit the most that a model may ask for.
 	Timeout, TimeoutLimit time.Duration
-}
 
-// checked is a call whose tool exists and whose arguments are valid.
-type checked struct {
-	conversation.Call
-	tool      *catalog.Tool
-	arguments []byte
-	request   approval.Request
-	commands  []string
-	timeout   time.Duration
+	// Await, if set, waits for a tool that is not known yet and may be about to be.
+	Await func(ctx context.Context, name string)
+	// Checkpoint, if set, comes before each call that can write the workspace, with the paths
+	// that the call names, or none if it runs a command. If it fails, the call does not run.
+	Checkpoint func(ctx context.Context, call conversation.Call, paths []string) error
 }
 
 // Call takes a call through the path, and then its fallback if it names one.
 func (g *Gate) Call(ctx context.Context, call conversation.Call) conversation.Result {
-	result, fallback := g.pass(ctx, call)
-	if fallback != nil && ctx.Err() == nil {
-		fallback.ID = call.ID
-		second, _ := g.pass(ctx, *fallback) // one fallback, so that plugins cannot make a loop
-		second.Text = strings.TrimSpace(fmt.Sprintf("%s\n[%s was tried instead:]\n%s", result.Text, fallback.Name, second.Text))
-		result = second
+	if g.Await != nil && !g.Catalog().Knows(call.Name) {
+		g.Await(ctx, call.Name)
+	}
+	var result conversation.Result
+	if tool, err := g.Catalog().Find(call.Name); err != nil {
+		result = g.refuse(call, "", "Error", err)
+	} else {
+		var fallback *conversation.Call
+		if result, fallback = g.pass(ctx, tool, call); fallback != nil && ctx.Err() == nil {
+			result = g.fallBack(ctx, tool, result, *fallback)
+		}
 	}
 	result.CallID, result.Name, result.Text = call.ID, call.Name, conversation.Valid(result.Text)
 	return result
 }
 
-func (g *Gate) pass(ctx context.Context, call conversation.Call) (conversation.Result, *conversation.Call) {
-	c, err := g.check(call)
+// fallBack makes one more call, and no further one, so that plugins cannot make a loop.
+func (g *Gate) fallBack(ctx context.Context, from *catalog.Tool, first conversation.Result, call conversation.Call) conversation.Result {
+	if companion := from.Companion(call.Name); companion != nil {
+		call.Name = from.Name
+		second, _ := g.pass(ctx, companion, call)
+		return second
+	}
+	tool, err := g.Catalog().Find(catalog.Prefix(from.Plugin) + call.Name)
+	if err != nil {
+		if tool, err = g.Catalog().Find(call.Name); err != nil {
+			return first
+		}
+	}
+	call.Name = tool.Name
+	second, _ := g.pass(ctx, tool, call)
+	second.Text = strings.TrimSpace(fmt.Sprintf("%s\n[%s was tried instead:]\n%s", first.Text, call.Name, second.Text))
+	return second
+}
+
+func (g *Gate) pass(ctx context.Context, tool *catalog.Tool, call conversation.Call) (conversation.Result, *conversation.Call) {
+	c, err := g.check(tool, call)
 	if err != nil {
 		return g.refuse(call, "", "Error", err), nil
 	}
-	if err := g.Policy.Approve(ctx, c.request); err != nil {
+	hooked := hooks.Call{ID: call.ID, Names: tool.Names(), Arguments: c.arguments}
+	if err := g.admit(ctx, c, hooked); err != nil {
 		return g.refuse(call, c.request.Class.String(), "Refused", err), nil
 	}
-	if err := g.Audit.Started(call, c.request.Class.String()); err != nil {
+	if err := errors.Join(g.checkpoint(ctx, c), g.Audit.Started(call, c.request.Class.String())); err != nil {
 		return call.Fail(fmt.Sprintf("Not run, since it could not be recorded: %v", err)), nil
 	}
 	start := time.Now()
 	result, fallback := g.run(ctx, c)
+	result = g.Hooks.After(ctx, hooked, result)
 	g.record(g.Audit.Finished(call, result.IsError, time.Since(start)))
 	return result, fallback
+}
+
+// admit asks the user last, so that they are not asked about a call that would be denied anyway.
+func (g *Gate) admit(ctx context.Context, c checked, hooked hooks.Call) error {
+	if err := g.Policy.Permit(c.request); err != nil {
+		return err
+	}
+	if err := g.Hooks.Before(ctx, hooked); err != nil {
+		return err
+	}
+	return g.Policy.Approve(ctx, c.request)
+}
+
+func (g *Gate) checkpoint(ctx context.Context, c checked) error {
+	switch {
+	case g.Checkpoint == nil || !c.tool.Granted.Has(sdk.WorkspaceWrite):
+		return nil
+	case len(c.request.Commands) > 0:
+		return g.Checkpoint(ctx, c.Call, nil)
+	}
+	return g.Checkpoint(ctx, c.Call, c.request.Paths)
 }
 
 func (g *Gate) refuse(call conversation.Call, class, word string, reason error) conversation.Result {
@@ -83,59 +127,4 @@ func (g *Gate) record(err error) {
 	if err != nil {
 		g.Emit(event.Notice{Text: err.Error()})
 	}
-}
-
-// check finds the tool, validates the arguments, and classes the call by what they mean.
-func (g *Gate) check(call conversation.Call) (checked, error) {
-	tool, err := g.Catalog.Find(call.Name)
-	if err != nil {
-		return checked{}, err
-	}
-	arguments, err := tool.Check(call.Arguments)
-	if err != nil {
-		return checked{}, err
-	}
-	commands, commandErr := catalog.WithRole[string](arguments, sdk.CommandArgument)
-	destructive, destructiveErr := catalog.WithRole[bool](arguments, sdk.DestructiveArgument)
-	timeouts, timeoutErr := catalog.WithRole[sdk.Duration](arguments, sdk.TimeoutArgument)
-	c := checked{
-		Call: call, tool: tool, arguments: arguments.JSON(), commands: commands,
-		request: approval.Request{Tool: tool.Name, Class: tool.Class},
-		timeout: cmp.Or(time.Duration(tool.TimeoutMs)*time.Millisecond, g.Timeout),
-	}
-	for _, command := range commands {
-		c.request.RaiseForCommand(command)
-	}
-	if slices.Contains(destructive, true) {
-		c.request.Raise(mode.Dangerous, "it can destroy files")
-	}
-	if asked := time.Duration(cmp.Or(timeouts...)); asked > 0 {
-		c.timeout = min(asked, g.TimeoutLimit)
-	}
-	return c, errors.Join(commandErr, destructiveErr, timeoutErr)
-}
-
-// OnlyReads reports whether a call may run beside others.
-func (g *Gate) OnlyReads(call conversation.Call) bool {
-	tool, err := g.Catalog.Find(call.Name)
-	return err == nil && tool.Class == mode.Safe
-}
-
-// Describe is a call as front ends show it.
-func (g *Gate) Describe(call conversation.Call) event.ToolCall {
-	described := event.ToolCall{ID: call.ID, Name: call.Name, Arguments: json.RawMessage(call.Arguments)}
-	if !call.Wellformed() {
-		described.Arguments, _ = json.Marshal(call.Arguments) // a string always can be
-	}
-	if tool, err := g.Catalog.Find(call.Name); err == nil {
-		// What is wrong with the arguments is for the call's result to say.
-		arguments, _ := tool.Check(call.Arguments)
-		commands, _ := catalog.WithRole[string](arguments, sdk.CommandArgument)
-		paths, _ := catalog.WithRole[string](arguments, sdk.PathArgument)
-		if len(commands) > 0 {
-			paths = nil
-		}
-		described.Subject = strings.Join(append(commands, paths...), " ")
-	}
-	return described
 }

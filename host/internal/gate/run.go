@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
+	"time"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -31,9 +31,10 @@ var errDeadline = errors.New("the deadline passed")
 // run makes an approved call, and bounds what it gives.
 func (g *Gate) run(ctx context.Context, c checked) (conversation.Result, *conversation.Call) {
 	if c.tool.Native != nil {
-		return c.tool.Native(c.arguments), nil
+		c.Arguments = string(c.arguments)
+		return g.bound(c.tool.Native(ctx, c.Call)), nil
 	}
-	instance, restarted, err := g.Launcher.Acquire(ctx, launcher.Spec{Plugin: c.tool.Plugin, Capabilities: c.tool.Granted})
+	instance, restarted, err := g.Launcher.Acquire(ctx, launcher.SpecOfTool(c.tool.Plugin, c.tool.ToolInfo))
 	var notes []string
 	if restarted != "" && c.tool.Granted.Has(sdk.Subprocess) {
 		notes = append(notes, "Before this call, "+restarted+". Any background jobs have ended.")
@@ -41,7 +42,7 @@ func (g *Gate) run(ctx context.Context, c checked) (conversation.Result, *conver
 	if err != nil {
 		return annotate(c.Fail(fmt.Sprintf("Not run: %v", err)), notes), nil
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, c.timeout, errDeadline)
+	ctx, cancel := g.withDeadline(ctx, c.timeout)
 	defer cancel()
 	out := g.Spills.newOutput()
 	last, err := g.exchange(ctx, instance, c, out)
@@ -60,15 +61,39 @@ func (g *Gate) run(ctx context.Context, c checked) (conversation.Result, *conver
 	notes = append(notes, g.explain(instance, c, result, last.GetDenial())...)
 	result = annotate(result, append(notes, g.Launcher.CheckGuards()...))
 	if fallback := last.GetFallback(); fallback != nil {
-		return result, &conversation.Call{Name: fallback.GetName(), Arguments: cmp.Or(string(fallback.GetArguments()), "{}")}
+		return result, &conversation.Call{ID: c.ID, Name: fallback.GetName(), Arguments: cmp.Or(string(fallback.GetArguments()), "{}")}
 	}
 	return result, nil
+}
+
+func (g *Gate) bound(result conversation.Result) conversation.Result {
+	out := g.Spills.newOutput()
+	out.add([]byte(result.Text))
+	result.Text = out.finish()
+	return result
+}
+
+// withDeadline does not count the time that the user takes over a prompt.
+func (g *Gate) withDeadline(ctx context.Context, timeout time.Duration) (context.Context, func()) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	end := time.Now().Add(timeout - g.Policy.Waited())
+	go func() {
+		for left := timeout; left > 0; left = time.Until(end) + g.Policy.Waited() {
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(max(left, min(timeout, progressInterval))):
+			}
+		}
+		cancel(errDeadline)
+	}()
+	return ctx, func() { cancel(nil) }
 }
 
 // annotate ends a result with the host's own notes.
 func annotate(result conversation.Result, notes []string) conversation.Result {
 	for _, note := range notes {
-		result.Text = strings.TrimLeft(strings.TrimRight(result.Text, "\n")+"\n["+note+"]", "\n")
+		result.Note(note)
 	}
 	return result
 }
@@ -83,7 +108,7 @@ func (g *Gate) explain(instance *launcher.Instance, c checked, result conversati
 	if denied != nil {
 		hints = append(hints, view.Path(filepath.Clean(string(denied.GetPath())), denied.GetWrite()))
 	}
-	for _, command := range c.commands {
+	for _, command := range c.request.Commands {
 		hints = append(hints, view.Command(command, result.Text, result.IsError)...)
 	}
 	hints = slices.DeleteFunc(hints, func(hint string) bool { return hint == "" })

@@ -2,9 +2,6 @@
 package headless
 
 import (
-	"bytes"
-	"encoding/json"
-	"fmt"
 	"io"
 	"sync"
 
@@ -15,12 +12,13 @@ import (
 func JSON(stdout io.Writer) event.Sink {
 	var mu sync.Mutex
 	return func(e event.Event) {
-		var fields bytes.Buffer
-		encoder := json.NewEncoder(&fields)
-		encoder.SetEscapeHTML(false)
-		_ = encoder.Encode(e) // events hold only what JSON can
+		switch e.(type) {
+		case event.ToolOutput, event.RequestStarted, event.RequestEnded:
+			return // these only animate a screen; the results and the usage have the facts
+		}
+		line := append(event.Marshal(e), '\n')
 		mu.Lock()
 		defer mu.Unlock()
-		fmt.Fprintf(stdout, `{"type":%q,%s`, e.Type(), fields.Bytes()[1:])
+		_, _ = stdout.Write(line) // the caller watches its writer
 	}
 }

@@ -33,7 +33,7 @@ type Config struct {
 	Network egress.Network
 	Grants  []egress.Target
 	// ApproveHost decides on a plugin's contact with a public host that was not granted.
-	ApproveHost func(ctx context.Context, plugin string, target egress.Target) bool
+	ApproveHost func(ctx context.Context, plugin *manifest.Plugin, target egress.Target) bool
 	// Denied is told of each connection that was refused.
 	Denied func(plugin string, denial egress.Denial)
 	// Tampered is told of each protected path that changed while no jail guarded it, with a warning for the user.

@@ -32,7 +32,7 @@ func (c Config) connect(spec Spec, cell *Cell) error {
 	if spec.Capabilities.Has(sdk.Network) {
 		policy.Grants = append(policy.Grants, c.Grants...)
 		policy.Approve = func(ctx context.Context, target egress.Target) bool {
-			return c.ApproveHost(ctx, spec.Plugin.Name, target)
+			return c.ApproveHost(ctx, spec.Plugin, target)
 		}
 	}
 	socket := filepath.Join(cell.dir, "egress")

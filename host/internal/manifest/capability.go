@@ -56,6 +56,15 @@ func (c Capabilities) OnlyReads() bool {
 	return !c.Has(sdk.WorkspaceWrite) && !c.Has(sdk.Toolchains) && !c.ReachesNetwork()
 }
 
+// WithoutWrite is c, except that it can only read the workspace.
+func (c Capabilities) WithoutWrite() Capabilities {
+	list := slices.Clone(c)
+	if i := slices.Index(list, sdk.WorkspaceWrite); i >= 0 {
+		list[i] = sdk.WorkspaceRead // which sorts next to it
+	}
+	return slices.Compact(list)
+}
+
 func (c Capabilities) String() string { return strings.Trim(fmt.Sprint([]sdk.Capability(c)), "[]") }
 
 func checkCapability(capability sdk.Capability) error {

@@ -56,6 +56,11 @@ func NewLine(e endpoint.Endpoint, credential Credential, keySource string, l *la
 	return line
 }
 
+// Close ends the line's process.
+func (l *Line) Close() {
+	l.launcher.End(func(spec launcher.Spec) bool { return spec.Plugin == l.spec.Plugin && spec.Endpoint == l.spec.Endpoint })
+}
+
 // open readies the key and the plugin for a request.
 func (l *Line) open(ctx context.Context) (*launcher.Instance, error) {
 	key, err := l.credential.Token(ctx)

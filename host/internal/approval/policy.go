@@ -1,0 +1,154 @@
+package approval
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/causyne/causyne/host/internal/manifest"
+	"github.com/causyne/causyne/host/internal/mode"
+)
+
+// ErrDeclined is the user's own no, as against a rule's.
+var ErrDeclined = errors.New("the user declined")
+
+// Policy decides on a session's requests. It is safe for concurrent use.
+type Policy struct {
+	// Allowed are the tools whose approvals the user answered in advance.
+	Allowed []string
+	// User is nil when there is nobody to ask.
+	User User
+	// Grants keeps the answers of "always". Warn is told when it cannot.
+	Grants Grants
+	Warn   func(string)
+
+	mode atomic.Int32
+	desk desk
+	// contacts holds the answers on hosts, since one command may connect a thousand times.
+	contacts sync.Map
+}
+
+// NewPolicy has nobody to ask.
+func NewPolicy(m mode.Mode) *Policy {
+	p := &Policy{desk: desk{turn: make(chan struct{}, 1)}, Warn: func(string) {}}
+	p.SetMode(m)
+	return p
+}
+
+// Mode is the one in force.
+func (p *Policy) Mode() mode.Mode { return mode.Mode(p.mode.Load()) }
+
+// SetMode applies from the next request on.
+func (p *Policy) SetMode(m mode.Mode) {
+	p.mode.Store(int32(m))
+	p.contacts.Clear()
+}
+
+// Permit returns nil unless the mode rules the call out, whatever the user would say.
+func (p *Policy) Permit(r Request) error {
+	switch p.Mode().Verdict(r.Class) {
+	case mode.Refuse:
+		return fmt.Errorf("this call is forbidden in every mode%s", r.because())
+	case mode.Hide:
+		return fmt.Errorf("%s is not available in read-only mode%s", r.Tool, r.because())
+	}
+	return nil
+}
+
+// Approve returns nil if the call may run, and otherwise says why not, for the model and the user.
+func (p *Policy) Approve(ctx context.Context, r Request) error {
+	if settled, err := p.settle(r); settled {
+		return err
+	}
+	if r.Preview != nil {
+		r.Diff = r.Preview(ctx)
+	}
+	err := errors.New("the user was interrupted before they answered")
+	p.desk.hold(ctx, func() {
+		// The answer to an earlier prompt may cover this one.
+		if settled, outcome := p.settle(r); settled {
+			err = outcome
+		} else if outcome = p.confirm(ctx, r); ctx.Err() == nil {
+			err = outcome
+		}
+	})
+	return err
+}
+
+// settle decides without the user, where it can.
+func (p *Policy) settle(r Request) (settled bool, err error) {
+	if err := p.Permit(r); err != nil {
+		return true, err
+	}
+	if allowed, known := p.contacts.Load(contactOf(r)); known && allowed == false {
+		return true, ErrDeclined
+	} else if known {
+		return true, nil
+	}
+	m := p.Mode()
+	byFlag := !r.Widens && (slices.Contains(p.Allowed, r.Tool) || slices.Contains(p.Allowed, r.FullName))
+	switch {
+	case m.Verdict(r.Class) == mode.Run, byFlag, p.granted(r.needs(m)):
+		return true, nil
+	case p.User != nil:
+		return false, nil
+	case r.Widens:
+		return true, fmt.Errorf("this call is %s%s. Only the user can approve that, and there is nobody to ask", r.Class, r.because())
+	}
+	return true, fmt.Errorf("this call is %s%s. In %s mode that needs approval, and there is nobody to ask; --allow %s would allow it",
+		r.Class, r.because(), m, r.Tool)
+}
+
+func (p *Policy) granted(needs []Grant) bool {
+	if len(needs) == 0 {
+		return false
+	}
+	held, err := p.Grants.List()
+	if err != nil {
+		p.Warn(err.Error())
+	}
+	return !slices.ContainsFunc(needs, func(need Grant) bool { return !slices.ContainsFunc(held, need.coveredBy) })
+}
+
+func (p *Policy) confirm(ctx context.Context, r Request) error {
+	needs := r.needs(p.Mode())
+	r.Always = spell(needs)
+	answer := p.User.Approve(ctx, r)
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if r.Host != "" {
+		p.contacts.Store(contactOf(r), answer.Choice != No)
+	}
+	switch {
+	case answer.Choice == No && answer.Reason != "":
+		return fmt.Errorf("%w this call to %s, and said: %s", ErrDeclined, r.Tool, answer.Reason)
+	case answer.Choice == No:
+		return fmt.Errorf("%w this call to %s", ErrDeclined, r.Tool)
+	case answer.Choice == Always && len(needs) > 0:
+		if err := p.Grants.Add(needs...); err != nil {
+			p.Warn("The answer holds for this once only: " + err.Error())
+		}
+	}
+	return nil
+}
+
+type contact struct{ binding, host string }
+
+func contactOf(r Request) contact { return contact{binding(r.Plugin), r.Host} }
+
+// ApproveHost decides on a plugin's first contact with a public host. A yes holds for
+// the session, and a no for the turn. To allow a tool is not to allow its hosts.
+func (p *Policy) ApproveHost(ctx context.Context, plugin *manifest.Plugin, host string) bool {
+	return p.Approve(ctx, Request{Plugin: plugin, Host: host, Class: mode.Dangerous, Reason: "it contacts " + host, Widens: true}) == nil
+}
+
+// NewTurn forgets the hosts that were refused.
+func (p *Policy) NewTurn() {
+	for key := range p.contacts.Range {
+		p.contacts.CompareAndDelete(key, false)
+	}
+}

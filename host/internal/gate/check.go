@@ -1,0 +1,105 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/causyne/causyne/host/internal/approval"
+	"github.com/causyne/causyne/host/internal/catalog"
+	"github.com/causyne/causyne/host/internal/conversation"
+	"github.com/causyne/causyne/host/internal/event"
+	"github.com/causyne/causyne/host/internal/mode"
+	"github.com/causyne/causyne/sdk"
+)
+
+// checked is a call whose tool exists and whose arguments are valid.
+type checked struct {
+	conversation.Call
+	tool      *catalog.Tool
+	arguments []byte
+	request   approval.Request
+	timeout   time.Duration
+}
+
+// check validates the arguments, and classes the call by what they mean.
+func (g *Gate) check(tool *catalog.Tool, call conversation.Call) (checked, error) {
+	arguments, err := tool.Check(call.Arguments)
+	if err != nil {
+		return checked{}, err
+	}
+	commands, commandErr := catalog.WithRole[string](arguments, sdk.CommandArgument)
+	destructive, destructiveErr := catalog.WithRole[bool](arguments, sdk.DestructiveArgument)
+	timeouts, timeoutErr := catalog.WithRole[sdk.Duration](arguments, sdk.TimeoutArgument)
+	c := checked{
+		Call: call, tool: tool, arguments: arguments.JSON(),
+		timeout: cmp.Or(time.Duration(tool.TimeoutMs)*time.Millisecond, g.Timeout),
+	}
+	if asked := time.Duration(cmp.Or(timeouts...)); asked > 0 {
+		c.timeout = min(asked, g.TimeoutLimit)
+	}
+	c.request = approval.Request{
+		Tool: tool.Name, FullName: tool.FullName, CallID: call.ID, Plugin: tool.Plugin, Agent: g.Agent, Class: tool.Class,
+		Paths: texts(arguments, sdk.PathArgument), Subject: strings.Join(texts(arguments, sdk.SubjectArgument), " "), Arguments: c.arguments,
+	}
+	for _, command := range commands {
+		c.request.AddCommand(command)
+	}
+	if slices.Contains(destructive, true) {
+		c.request.Raise(mode.Dangerous, "it can destroy files")
+	}
+	for _, rule := range tool.Raises {
+		if class := mode.Extreme; arguments.Match(rule) {
+			if rule.Class == sdk.Dangerous {
+				class = mode.Dangerous
+			}
+			c.request.Raise(class, rule.Reason)
+		}
+	}
+	if tool.Preview != "" {
+		c.request.Preview = func(ctx context.Context) string { return g.preview(ctx, c) }
+	}
+	return c, errors.Join(commandErr, destructiveErr, timeoutErr)
+}
+
+// texts is for roles that only inform, where an argument of the wrong type is no fault.
+func texts(arguments catalog.Arguments, role sdk.ArgumentRole) []string {
+	values, _ := catalog.WithRole[string](arguments, role)
+	return values
+}
+
+// preview runs the tool's preview, if its jail can only read, and returns the diff.
+func (g *Gate) preview(ctx context.Context, c checked) string {
+	if c.tool = c.tool.Companion(c.tool.Preview); c.tool == nil || c.tool.Class != mode.Safe {
+		return ""
+	}
+	result, _ := g.run(ctx, c)
+	return result.Diff
+}
+
+// OnlyReads reports whether a call may run beside others.
+func (g *Gate) OnlyReads(call conversation.Call) bool {
+	tool, err := g.Catalog().Find(call.Name)
+	return err == nil && tool.Class == mode.Safe
+}
+
+// Describe is a call as front ends show it.
+func (g *Gate) Describe(call conversation.Call) event.ToolCall {
+	described := event.ToolCall{ID: call.ID, Name: call.Name, Arguments: json.RawMessage(call.Arguments)}
+	if !call.Wellformed() {
+		described.Arguments, _ = json.Marshal(call.Arguments) // a string always can be
+	}
+	if tool, err := g.Catalog().Find(call.Name); err == nil {
+		arguments, _ := tool.Check(call.Arguments) // what is wrong with them is for the call's result to say
+		subjects := texts(arguments, sdk.CommandArgument)
+		if len(subjects) == 0 {
+			subjects = append(texts(arguments, sdk.SubjectArgument), texts(arguments, sdk.PathArgument)...)
+		}
+		described.Subject = strings.Join(subjects, " ")
+	}
+	return described
+}
