@@ -46,6 +46,8 @@ func (p *Planner) environ(capabilities manifest.Capabilities, temp string) []str
 		name, value, ok := strings.Cut(variable, "=")
 		switch {
 		case !ok || name == "" || e.withholds(name, value):
+		case name == "PATH" && !capabilities.Has(sdk.Subprocess):
+			env = append(env, "PATH="+p.withoutShims(value))
 		case slices.Contains(named, name), slices.Contains(basics, strings.ToUpper(name)), capabilities.Has(sdk.Toolchains) && e.inherits(name, value):
 			env = append(env, variable)
 		}

@@ -49,6 +49,24 @@ func TestPATHOpensToolchainsAndNotTheUsersFiles(t *testing.T) {
 	}
 }
 
+func TestShimsGiveWayToTheSelectedPrograms(t *testing.T) {
+	home := tree(t, ".pyenv/versions/3.11/bin/python3", ".pyenv/versions/3.12/bin/python3", ".pyenv/version", ".rbenv/versions/3/bin/ruby",
+		".asdf/installs/nodejs/22/bin/node")
+	for name, text := range map[string]string{".pyenv/version": "3.11\nsystem\n", ".tool-versions": "# nodejs 20\nnodejs 22 # lts\nzig 1\n"} {
+		if err := os.WriteFile(filepath.Join(home, name), []byte(text), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for variable, python := range map[string]string{"": "3.11", "PYENV_VERSION=none:3.12": "3.12"} {
+		p := &Planner{Config: Config{UserHome: home, Environment: environment(variable)}}
+		got := p.withoutShims(strings.ReplaceAll("~/.pyenv/shims:~/.rbenv/shims:~/.asdf/shims:/usr/bin", "~", home))
+		want := "~/.pyenv/versions/" + python + "/bin:~/.asdf/installs/nodejs/22/bin:~/.asdf/shims:/usr/bin"
+		if got = strings.ReplaceAll(got, home, "~"); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
 func TestGoFallsBackToTheUsersModules(t *testing.T) {
 	home := tree(t, "go/pkg/mod/cache/download/x")
 	for setting, want := range map[string]string{
