@@ -8,6 +8,7 @@ package sdk
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"os"
 
@@ -46,7 +47,15 @@ type Plugin struct {
 
 // Serve runs the plugin until the host ends it. It must be called before the
 // program prints anything, since standard output carries the handshake.
+// With the one argument [ManifestFlag], it prints the manifest instead.
 func Serve(p Plugin) {
+	if len(os.Args) == 2 && os.Args[1] == ManifestFlag {
+		if err := p.printManifest(); err != nil {
+			fmt.Fprintln(os.Stderr, err)
+			os.Exit(1)
+		}
+		return
+	}
 	setup, err := setupFromEnvironment(p.Name)
 	if err == nil && p.Start != nil {
 		err = p.Start(setup, &p)
@@ -70,6 +79,19 @@ func Serve(p Plugin) {
 			)...)
 		},
 	})
+}
+
+// ManifestFlag is how `causyne plugin pack` asks a program for its manifest.
+const ManifestFlag = "--manifest"
+
+func (p Plugin) printManifest() error {
+	manifest, err := p.Manifest()
+	if err != nil {
+		return err
+	}
+	encoder := json.NewEncoder(os.Stdout)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(manifest)
 }
 
 // services registers the protocol's services with go-plugin.

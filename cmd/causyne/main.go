@@ -5,6 +5,7 @@ import (
 	"os"
 
 	"github.com/causyne/causyne/builtin-plugins/files"
+	"github.com/causyne/causyne/builtin-plugins/script"
 	"github.com/causyne/causyne/builtin-plugins/shell"
 	"github.com/causyne/causyne/host"
 	"github.com/causyne/causyne/manifests"
@@ -25,6 +26,7 @@ var bundle = host.Bundle{
 		"openai":           openai.Plugin,
 		"openai-responses": responses.Plugin,
 		"replay":           replay.Plugin,
+		"script":           script.Plugin,
 		"shell":            shell.Plugin,
 	},
 }

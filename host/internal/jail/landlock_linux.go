@@ -51,6 +51,9 @@ func restrictPaths(s spec) error {
 	if s.Policy.Egress != "" {
 		set.allow(s.Policy.Egress, ll.AccessFSResolveUnix)
 	}
+	if s.Self && s.Policy.Subprocess {
+		set.allow("/proc/self/exe", readRights) // for [Alone]
+	}
 	// So that /dev/stdout can be opened when it is a terminal or a file.
 	for _, output := range []*os.File{os.Stdout, os.Stderr} {
 		if info, err := output.Stat(); err == nil && (info.Mode().IsRegular() || info.Mode()&fs.ModeCharDevice != 0) {

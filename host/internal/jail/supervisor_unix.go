@@ -29,6 +29,8 @@ func runStage() error {
 		return supervise()
 	case enterArg:
 		return enter()
+	case aloneArg:
+		return becomeAlone(os.Args[2:])
 	}
 	return nil
 }

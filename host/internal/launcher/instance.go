@@ -55,20 +55,25 @@ func (l *Launcher) launch(ctx context.Context, spec Spec) (*Instance, error) {
 	if err != nil {
 		return nil, errors.Join(err, log.Close())
 	}
+	if err := cell.briefScripts(spec); err != nil {
+		l.Release(cell)
+		return nil, errors.Join(err, log.Close())
+	}
 	i := &Instance{name: spec.Plugin.Name, cell: cell, log: log, runner: newRunner(spec.Plugin.Name, l.Jail)}
-	i.runner.command = program
+	i.runner.command, i.runner.handshake.log = program, log.Raw()
 	i.client = goplugin.NewClient(i.clientConfig())
 
-	ctx, cancel := context.WithTimeoutCause(ctx, startTimeout, fmt.Errorf("it did not answer in %s", startTimeout))
+	ctx, cancel := context.WithTimeoutCause(ctx, startTimeout, fmt.Errorf("it gave no handshake in %s", startTimeout))
 	defer cancel()
 	stop := context.AfterFunc(ctx, i.runner.abort)
 	protocol, err := i.client.Client()
-	if !stop() {
+	stopped := !stop()
+	if stopped {
 		err = context.Cause(ctx)
 	}
 	if err != nil {
 		l.retire(i)
-		return nil, i.explainLaunch(err)
+		return nil, i.explainLaunch(err, stopped)
 	}
 	i.Conn = protocol.(*goplugin.GRPCClient).Conn
 	return i, nil
@@ -114,10 +119,23 @@ func (i *Instance) prepareRunner(_ hclog.Logger, handshake *exec.Cmd, sockets st
 	return r, nil
 }
 
-// explainLaunch prefers what the process said to go-plugin's guesses.
-func (i *Instance) explainLaunch(err error) error {
-	if tail := i.log.Tail(); tail != "" {
-		return fmt.Errorf("%s (see %s)", tail, i.log.path)
+// explainLaunch prefers what the process did and said to go-plugin's guesses.
+func (i *Instance) explainLaunch(err error, stopped bool) error {
+	r, tail := i.runner, i.log.Tail()
+	switch line := r.handshake.line.Load(); {
+	case line != nil:
+		err = cmp.Or(checkHandshake(*line), err)
+	case r.process == nil, stopped:
+	default:
+		if wrong := checkPlatform(r.command.Args[0]); wrong != nil && !r.command.Self {
+			return wrong
+		}
+		if err = errors.New("it ended, or closed its stdout, before its handshake"); tail != "" {
+			return fmt.Errorf("%s (see %s)", tail, i.log.path)
+		}
+	}
+	if tail != "" {
+		return fmt.Errorf("%w; its log (%s) has:\n%s", err, i.log.path, tail)
 	}
 	return err
 }

@@ -28,6 +28,7 @@ type jailRunner struct {
 	sockets string
 
 	stdout, stderr *os.File
+	handshake      handshake
 	// drained is closed when the process has ended and its output has been logged.
 	drained chan struct{}
 
@@ -53,6 +54,7 @@ func (r *jailRunner) Start(context.Context) (err error) {
 		return err
 	}
 	defer r.command.Stdout.Close()
+	r.handshake.ReadCloser = r.stdout
 	if r.stderr, r.command.Stderr, err = os.Pipe(); err != nil {
 		return errors.Join(err, r.stdout.Close())
 	}
@@ -100,7 +102,7 @@ func (r *jailRunner) ID() string {
 }
 
 func (r *jailRunner) Name() string                    { return r.name }
-func (r *jailRunner) Stdout() io.ReadCloser           { return r.stdout }
+func (r *jailRunner) Stdout() io.ReadCloser           { return &r.handshake }
 func (r *jailRunner) Stderr() io.ReadCloser           { return r.stderr }
 func (r *jailRunner) Diagnose(context.Context) string { return "" }
 

@@ -1,0 +1,18 @@
+package jail
+
+import (
+	"runtime"
+
+	"golang.org/x/sys/unix"
+)
+
+// forbidProcesses adds a second filter. Of all filters, the strictest verdict counts.
+func forbidProcesses() error {
+	runtime.LockOSThread()
+	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
+		return err
+	}
+	// Only this thread survives the exec.
+	_, err := installFilter(filterRules(spec{}), 0)
+	return err
+}
