@@ -44,6 +44,8 @@ type HookEvent struct {
 	Turn []Message
 	// Tools names those that the model may call, at the same events.
 	Tools []string
+	// Requestable names the bundled plugins that are off, and that the model may ask the user for. It is set at Stop.
+	Requestable []string
 	// Finished is set at TurnEnd if the model gave its answer, and nothing stopped it.
 	Finished bool
 	// Shape is empty unless the host is confident of it.
@@ -69,16 +71,17 @@ type hookServer struct {
 // Run runs the hooks that match, in order, up to the first that blocks.
 func (s *hookServer) Run(ctx context.Context, wire *pluginv1.HookEvent) (*pluginv1.HookAnswer, error) {
 	event := HookEvent{
-		Setup:     s.setup,
-		Name:      HookEventName(wire.GetEvent()),
-		Call:      decodeCall(wire.GetCall()),
-		Result:    decodeToolResult(wire.GetResult()),
-		Turn:      convert(wire.GetTurn(), decodeMessage),
-		Tools:     wire.GetTools(),
-		Finished:  wire.GetFinished(),
-		Shape:     Shape(wire.GetShape()),
-		SessionID: wire.GetSessionId(),
-		Agent:     wire.GetAgent(),
+		Setup:       s.setup,
+		Name:        HookEventName(wire.GetEvent()),
+		Call:        decodeCall(wire.GetCall()),
+		Result:      decodeToolResult(wire.GetResult()),
+		Turn:        convert(wire.GetTurn(), decodeMessage),
+		Tools:       wire.GetTools(),
+		Requestable: wire.GetRequestable(),
+		Finished:    wire.GetFinished(),
+		Shape:       Shape(wire.GetShape()),
+		SessionID:   wire.GetSessionId(),
+		Agent:       wire.GetAgent(),
 	}
 	var texts, loads []string
 	block := false

@@ -15,6 +15,7 @@ import (
 func deleteInfo() sdk.ToolInfo {
 	return sdk.ToolInfo{
 		Name:        "fs_delete",
+		Shapes:      []sdk.Shape{sdk.ShapeMaintain},
 		Description: "Delete a file, a link (never its target) or a folder.",
 		Roles:       map[string]sdk.ArgumentRole{"path": sdk.PathArgument, "recursive": sdk.DestructiveArgument},
 	}

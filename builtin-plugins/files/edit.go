@@ -19,6 +19,7 @@ func editInfo() sdk.ToolInfo {
 			"with enough around it to occur only once. Line ends and encoding are kept for you.",
 		Roles:    map[string]sdk.ArgumentRole{"path": sdk.PathArgument},
 		Resident: true,
+		Preview:  "preview_edit",
 	}
 }
 

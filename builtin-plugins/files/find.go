@@ -10,6 +10,7 @@ import (
 func findInfo() sdk.ToolInfo {
 	return sdk.ToolInfo{
 		Name:        "fs_find",
+		Shapes:      []sdk.Shape{sdk.ShapeDebug, sdk.ShapeIntegrate, sdk.ShapeMaintain},
 		Description: "Find files and folders by name, with a glob. Leaves out what git ignores.",
 		Roles:       map[string]sdk.ArgumentRole{"path": sdk.PathArgument},
 	}

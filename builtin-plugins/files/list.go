@@ -16,6 +16,7 @@ const maxEntries = 1000
 func listInfo() sdk.ToolInfo {
 	return sdk.ToolInfo{
 		Name:        "fs_list",
+		Shapes:      []sdk.Shape{sdk.ShapeBuildApp, sdk.ShapeMaintain},
 		Description: "List the files and folders in a directory, with sizes and link targets. Leaves out what git ignores.",
 		Roles:       map[string]sdk.ArgumentRole{"path": sdk.PathArgument},
 	}

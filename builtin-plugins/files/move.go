@@ -16,6 +16,7 @@ import (
 func moveInfo() sdk.ToolInfo {
 	return sdk.ToolInfo{
 		Name:        "fs_move",
+		Shapes:      []sdk.Shape{sdk.ShapeMaintain},
 		Description: "Move or rename a file, a link or a folder. Missing folders are made.",
 		Roles:       map[string]sdk.ArgumentRole{"from": sdk.PathArgument, "to": sdk.PathArgument, "overwrite": sdk.DestructiveArgument},
 	}

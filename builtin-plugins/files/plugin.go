@@ -30,6 +30,8 @@ func Plugin() sdk.Plugin {
 			reader(findInfo(), find),
 			writer(writing, moveInfo(), move),
 			writer(writing, deleteInfo(), deletePath),
+			reader(previewInfo(writeInfo()), previewWrite),
+			reader(previewInfo(editInfo()), previewEdit),
 		},
 	}
 }

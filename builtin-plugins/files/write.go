@@ -26,6 +26,7 @@ func writeInfo() sdk.ToolInfo {
 			"Refused if the file has changed since you read it.",
 		Roles:    map[string]sdk.ArgumentRole{"path": sdk.PathArgument},
 		Resident: true,
+		Preview:  "preview_write",
 	}
 }
 

@@ -16,7 +16,7 @@ const module = "github.com/causyne/causyne/"
 
 // layers are the host's packages. Each imports only those of lower layers.
 var layers = [][]string{
-	{"conversation", "egress", "jail", "jsonl", "mode", "scratch", "shape", "shellrisk", "statefile", "textfile"},
+	{"conversation", "egress", "jail", "jsonl", "mode", "scratch", "shellrisk", "statefile", "textfile"},
 	{"event", "manifest", "picture"},
 	{"access", "approval", "audit", "auth", "checkpoint", "config", "prompt", "session", "trust"},
 	{"budget", "catalog", "denial", "endpoint", "launcher", "skill"},
@@ -55,7 +55,7 @@ func mayImport(from, imported string) bool {
 	case strings.HasSuffix(top, "-plugins"):
 		plugin, _, _ := strings.Cut(rest, "/")
 		// A package such as openaitest imitates a vendor for the conformance suite.
-		return to == "sdk" || to == "sdk/providerkit" || to == "sdk/ignore" || under(top+"/"+plugin, to) || strings.HasSuffix(from, "test") && strings.HasSuffix(to, "test")
+		return to == "sdk" || to == "sdk/providerkit" || to == "sdk/ignore" || to == "sdk/statefile" || to == "sdk/task" || under(top+"/"+plugin, to) || strings.HasSuffix(from, "test") && strings.HasSuffix(to, "test")
 	}
 	return false
 }

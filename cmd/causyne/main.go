@@ -5,8 +5,12 @@ import (
 	"os"
 
 	"github.com/causyne/causyne/builtin-plugins/files"
+	"github.com/causyne/causyne/builtin-plugins/interact"
+	"github.com/causyne/causyne/builtin-plugins/memory"
+	"github.com/causyne/causyne/builtin-plugins/plans"
 	"github.com/causyne/causyne/builtin-plugins/script"
 	"github.com/causyne/causyne/builtin-plugins/shell"
+	"github.com/causyne/causyne/builtin-plugins/verify"
 	"github.com/causyne/causyne/host"
 	"github.com/causyne/causyne/manifests"
 	"github.com/causyne/causyne/providers-plugins/anthropic"
@@ -23,11 +27,15 @@ var bundle = host.Bundle{
 		"anthropic":        anthropic.Plugin,
 		"files":            files.Plugin,
 		"gemini":           gemini.Plugin,
+		"interact":         interact.Plugin,
+		"memory":           memory.Plugin,
 		"openai":           openai.Plugin,
 		"openai-responses": responses.Plugin,
+		"plans":            plans.Plugin,
 		"replay":           replay.Plugin,
 		"script":           script.Plugin,
 		"shell":            shell.Plugin,
+		"verify":           verify.Plugin,
 	},
 }
 

@@ -19,5 +19,5 @@ func (p *Process) Command(name string, arguments ...string) (sdk.CommandResult, 
 	if response.GetIsError() {
 		return sdk.CommandResult{}, errors.New(string(response.GetText()))
 	}
-	return sdk.CommandResult{Text: string(response.GetText())}, nil
+	return sdk.CommandResult{Text: string(response.GetText()), Prompt: string(response.GetPrompt())}, nil
 }

@@ -12,6 +12,8 @@ func (p *Process) Hook(event sdk.HookEvent) (sdk.HookAnswer, error) {
 		Call:   encodeCall(event.Call),
 		Result: encodeResult(event.Result),
 		Turn:   encodeMessages(event.Turn),
+		Tools:  event.Tools, Requestable: event.Requestable, Finished: event.Finished,
+		Shape: string(event.Shape), SessionId: event.SessionID, Agent: event.Agent,
 	})
-	return sdk.HookAnswer{Block: answer.GetBlock(), Text: string(answer.GetText())}, err
+	return sdk.HookAnswer{Block: answer.GetBlock(), Text: string(answer.GetText()), Loads: answer.GetLoads()}, err
 }

@@ -85,7 +85,7 @@ func Start(t testing.TB, options Options) *Process {
 
 func completeSetup(t testing.TB, setup sdk.Setup) sdk.Setup {
 	t.Helper()
-	for _, dir := range []*string{&setup.Workspace, &setup.StateDir, &setup.SessionDir} {
+	for _, dir := range []*string{&setup.Workspace, &setup.StateDir, &setup.WorkspaceStateDir, &setup.SessionDir} {
 		if *dir == "" {
 			var err error
 			*dir, err = filepath.EvalSymlinks(t.TempDir())

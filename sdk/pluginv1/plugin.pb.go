@@ -1986,7 +1986,9 @@ type HookEvent struct {
 	Shape     string `protobuf:"bytes,7,opt,name=shape,proto3" json:"shape,omitempty"`
 	SessionId string `protobuf:"bytes,8,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
 	// A subagent's profile. Empty for the main agent.
-	Agent         string `protobuf:"bytes,9,opt,name=agent,proto3" json:"agent,omitempty"`
+	Agent string `protobuf:"bytes,9,opt,name=agent,proto3" json:"agent,omitempty"`
+	// The bundled plugins that are off, and that the model may ask the user for: Stop.
+	Requestable   []string `protobuf:"bytes,10,rep,name=requestable,proto3" json:"requestable,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2082,6 +2084,13 @@ func (x *HookEvent) GetAgent() string {
 		return x.Agent
 	}
 	return ""
+}
+
+func (x *HookEvent) GetRequestable() []string {
+	if x != nil {
+		return x.Requestable
+	}
+	return nil
 }
 
 type HookAnswer struct {
@@ -2483,7 +2492,7 @@ const file_causyne_plugin_v1_plugin_proto_rawDesc = "" +
 	"\bproblems\x18\x03 \x03(\tR\bproblems\"I\n" +
 	"\x11CommandDefinition\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
-	"\vdescription\x18\x02 \x01(\tR\vdescription\"\xb6\x02\n" +
+	"\vdescription\x18\x02 \x01(\tR\vdescription\"\xd8\x02\n" +
 	"\tHookEvent\x12\x14\n" +
 	"\x05event\x18\x01 \x01(\tR\x05event\x12/\n" +
 	"\x04call\x18\x02 \x01(\v2\x1b.causyne.plugin.v1.ToolCallR\x04call\x125\n" +
@@ -2494,7 +2503,9 @@ const file_causyne_plugin_v1_plugin_proto_rawDesc = "" +
 	"\x05shape\x18\a \x01(\tR\x05shape\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\b \x01(\tR\tsessionId\x12\x14\n" +
-	"\x05agent\x18\t \x01(\tR\x05agent\"L\n" +
+	"\x05agent\x18\t \x01(\tR\x05agent\x12 \n" +
+	"\vrequestable\x18\n" +
+	" \x03(\tR\vrequestable\"L\n" +
 	"\n" +
 	"HookAnswer\x12\x14\n" +
 	"\x05block\x18\x01 \x01(\bR\x05block\x12\x12\n" +

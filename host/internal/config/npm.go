@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -183,21 +184,30 @@ func guardedTools(m member, texts []string) (Patterns, error) {
 	return tools, err
 }
 
-// grantedTools reads an allow list. An old name allows its successor only if that can do no more.
-// A pattern is taken as it stands, since one that was written for today's names must not gain others.
+// grantedTools reads an allow list.
 func grantedTools(m member, texts []string) (Patterns, error) {
 	given, err := patterns(m, texts)
-	tools := withoutOldTools(given)
+	tools, warnings := given.Granted()
+	for _, warning := range warnings {
+		m.warn("%s", warning)
+	}
+	return tools, err
+}
+
+// Granted is an allow list in today's names. An old name allows its successor only if that can do no
+// more. A pattern is taken as it stands, since one that was written for today's names must not gain others.
+func (p Patterns) Granted() (tools Patterns, warnings []string) {
+	tools = withoutOldTools(p)
 	for _, old := range oldTools {
 		switch {
-		case !slices.Contains(given, old.name) || tools.Match(old.now):
+		case !slices.Contains(p, old.name) || tools.Match(old.now):
 		case old.narrower:
-			m.warn("%q allows nothing: its successor %q can do more, so list that if you want it", old.name, old.now)
+			warnings = append(warnings, fmt.Sprintf("%q allows nothing: its successor %q can do more, so list that if you want it", old.name, old.now))
 		default:
 			tools = append(tools, old.now)
 		}
 	}
-	return tools, err
+	return tools, warnings
 }
 
 func withoutOldTools(tools Patterns) Patterns {

@@ -50,6 +50,9 @@ func (s *Site) withLauncher(work func(*launcher.Launcher) error) error {
 
 // jails is the launcher's view of the site, with decisions on hosts taken by policy and audited.
 func (s *Site) jails(policy *approval.Policy, log *audit.Log, emit event.Sink) (launcher.Config, error) {
+	if err := s.handOverNPMFiles(); err != nil {
+		emit(event.Notice{Text: err.Error()})
+	}
 	temp, err := s.Planner.Scratch.Mkdir()
 	hosts := &hostLog{log: log, emit: emit, seen: map[hostDecision]bool{}}
 	return launcher.Config{

@@ -10,8 +10,8 @@ import (
 	"github.com/causyne/causyne/host/internal/event"
 	"github.com/causyne/causyne/host/internal/gate"
 	"github.com/causyne/causyne/host/internal/hooks"
-	"github.com/causyne/causyne/host/internal/shape"
 	"github.com/causyne/causyne/sdk"
+	"github.com/causyne/causyne/sdk/task"
 )
 
 // lastWord is all the time that TurnEnd hooks get after an interrupt.
@@ -21,7 +21,7 @@ const lastWord = 500 * time.Millisecond
 func (s *Session) Run(ctx context.Context, input Input) event.Done {
 	s.policy.NewTurn()
 	s.models.meter.NewTask()
-	t := &turn{Session: s, gate: s.gate(shape.Of(input.Text))}
+	t := &turn{Session: s, gate: s.gate(task.Shape(input.Text))}
 	main := &agent.Agent{
 		Model: s.models.main(), Gate: t.gate, Journal: t, Overseer: t, Emit: s.emit, MaxSteps: s.site.Settings.MaxSteps,
 	}

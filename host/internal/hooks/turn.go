@@ -23,8 +23,9 @@ type Turn struct {
 	// Messages are those from the user's on.
 	Messages []conversation.Message
 	// Tools names those that the model may call.
-	Tools    []string
-	Finished bool
+	Tools       []string
+	Requestable []string
+	Finished    bool
 }
 
 // At asks the event's subscribers at the same time, and joins their answers in the plugins' order.
@@ -45,7 +46,9 @@ func (r Runner) At(ctx context.Context, name sdk.HookEventName, turn Turn) Answe
 	var asking sync.WaitGroup
 	for i, s := range subscribers {
 		asking.Go(func() {
-			answers[i] = r.tolerate(ctx, s, &pluginv1.HookEvent{Event: string(name), Turn: record, Tools: turn.Tools, Finished: turn.Finished})
+			answers[i] = r.tolerate(ctx, s, &pluginv1.HookEvent{
+				Event: string(name), Turn: record, Tools: turn.Tools, Requestable: turn.Requestable, Finished: turn.Finished,
+			})
 		})
 	}
 	asking.Wait()

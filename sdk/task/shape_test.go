@@ -1,4 +1,4 @@
-package shape
+package task
 
 import (
 	"strings"
@@ -22,7 +22,7 @@ func TestAShapeIsNamedOnlyWhenItIsClear(t *testing.T) {
 		"debug and refactor":                          "",
 		"read this " + strings.Repeat("x ", 600) + "crash": "",
 	} {
-		if got := Of(task); got != want {
+		if got := Shape(task); got != want {
 			t.Errorf("%.60q is %q, want %q", task, got, want)
 		}
 	}

@@ -1,6 +1,5 @@
-// Package shape guesses the kind of a task from the user's words, in English, with no model.
-// A wrong guess costs a few tokens: it only chooses which tools are shown from the start.
-package shape
+// Package task reads the user's words cheaply, with no model. Its word lists are English.
+package task
 
 import (
 	"slices"
@@ -25,8 +24,8 @@ var cues = []struct {
 	{sdk.ShapeResearch, "research- online internet http https", "search web compare latest news look sources alternatives documentation"},
 }
 
-// Of returns the task's shape, or "" unless one is clearly ahead.
-func Of(task string) sdk.Shape {
+// Shape guesses as the host does. It returns "" unless one shape is clearly ahead.
+func Shape(task string) sdk.Shape {
 	words := strings.FieldsFunc(strings.ToLower(task[:min(len(task), maxRead)]), func(r rune) bool { return !unicode.IsLetter(r) && r != '-' })
 	var shape sdk.Shape
 	best := 1
