@@ -115,8 +115,7 @@ func TestACommandReachesOnlyGrantedLocalServers(t *testing.T) {
 		if seen := otherSeen.Load() + socketSeen.Load() + abstractSeen.Load(); seen != 1 {
 			w.Errorf("the servers saw %d connections, besides the one from outside", seen-1)
 		}
-		// The landlock back end fails closed.
-		w.each(w.mounts(), []string{
+		w.each(true, []string{
 			"curl -fsS http://" + granted, "curl -fsS http://" + strings.Replace(granted, "127.0.0.1", "localhost", 1),
 			"curl -fsS --noproxy '' http://" + granted, "causyne test-own-server",
 		}, grant...)

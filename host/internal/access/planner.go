@@ -56,12 +56,7 @@ func NewPlanner(config Config) (*Planner, error) {
 	var writeErr, readErr error
 	p.writes, writeErr = p.grants(append([]string{p.Workspace}, p.AllowWrite...), hidden)
 	p.reads, readErr = p.grants(p.AllowRead, hidden)
-	for _, grant := range slices.Concat(p.reads, p.writes) {
-		if p.steerable(grant) {
-			return nil, fmt.Errorf("the grant of %s goes through a link that tools can change; grant %s itself", grant.name, grant.path)
-		}
-	}
-	return p, errors.Join(writeErr, readErr)
+	return p, errors.Join(writeErr, readErr, p.checkLinks())
 }
 
 func (p *Planner) grants(names []string, hidden pathSet) ([]place, error) {
@@ -121,6 +116,8 @@ type Request struct {
 	// Programs lets it run what is on PATH, such as its interpreter. Reads are more paths to read.
 	Programs bool
 	Reads    []string
+	// Grants are those that the user has added since the start.
+	Grants []Grant
 }
 
 // Plan is one jail's policy, without its network.
@@ -131,6 +128,8 @@ type Plan struct {
 	Watch *Watch
 	// Hidden is every hidden path, whether or not the jail could otherwise see it.
 	Hidden []string
+
+	capabilities manifest.Capabilities
 }
 
 // System is a policy under which a program can start, and no more.
@@ -142,6 +141,7 @@ func (p *Planner) System() jail.Policy {
 
 // Plan looks at the disk afresh, so a jail that is planned again guards what is there now.
 func (p *Planner) Plan(r Request) (*Plan, error) {
+	p = p.with(r.Grants)
 	b := builder{hidden: p.hidden()}
 	if r.Capabilities.Has(sdk.WorkspaceRead) {
 		p.addWorkspace(&b, r.Capabilities.Has(sdk.WorkspaceWrite))
@@ -177,11 +177,13 @@ func (p *Planner) Plan(r Request) (*Plan, error) {
 		Env:    p.environ(r.Capabilities, r.Jail.TempPath(policy)),
 		Watch:  watch,
 		Hidden: b.hidden,
+
+		capabilities: r.Capabilities,
 	}, nil
 }
 
 func (p *Planner) addWorkspace(b *builder, write bool) {
-	roots := slices.Clone(p.writes)
+	roots := present(p.writes)
 	repo, inRepo := p.repository()
 	if inRepo {
 		roots = append(roots, locate(repo.common))
@@ -200,7 +202,7 @@ func (p *Planner) addWorkspace(b *builder, write bool) {
 			p.protectRepository(b, other)
 		}
 	}
-	b.read(slices.Concat(roots, p.reads)...)
+	b.read(slices.Concat(roots, present(p.reads))...)
 	if inRepo {
 		// Git would take every file that it cannot see for deleted, and commit that.
 		b.read(locate(repo.tree))

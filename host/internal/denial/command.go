@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -56,6 +57,9 @@ func (v View) Command(command, output string, failed bool) []string {
 	}
 	if mentions(output, offlinePhrases) || failed && strings.Contains(command, "curl") {
 		hints = append(hints, v.loopback(command+"\n"+output))
+	}
+	if failed && v.Jail.Backend == jail.Landlock && mentions(output, deniedPhrases) && mentions(output, []string{"udp", "unix", "sock", "netlink", "uv_interface"}) {
+		hints = append(hints, "Causyne's landlock jail gives commands TCP only: no UDP, netlink or connections to Unix sockets. No grant changes that; see `causyne doctor`.")
 	}
 	if failed && mentions(output, []string{"failed to write commit object"}) {
 		hints = append(hints, "Causyne's jail hides the user's keys, so git cannot sign. Commit with --no-gpg-sign if that is acceptable, or leave the commit to the user.")
@@ -126,14 +130,18 @@ func redirectsTo(command, name string) bool {
 	return false
 }
 
-// loopback is for a connection that the proxy never saw, since the jail has a loopback of its own.
+// loopback is for a connection that the proxy never saw, since localhost is not proxied.
 func (v View) loopback(text string) string {
 	match := localPattern().FindStringSubmatch(text)
-	switch {
-	case v.Jail.Backend == jail.Landlock && (match != nil || mentions(text, []string{"socket", "connect", "dial ", "resolve"})):
-		return "Causyne's landlock jail gives commands no network, not even a loopback. No grant changes that; see `causyne doctor`."
-	case match == nil || !v.Jail.Mounts() || !egress.UngrantedServer(v.Grants, match[1]):
+	if match == nil || !v.Jail.OwnsLoopback() {
 		return ""
 	}
-	return fmt.Sprintf("Causyne's jail has a loopback of its own, and denied the server on the user's port %s; --allow-net localhost:%[1]s would allow it.", match[1])
+	port, _ := strconv.Atoi(match[1]) // the pattern admits only digits
+	if slices.Contains(v.Exposed, port) || !egress.UngrantedServer(v.Grants, port) {
+		return ""
+	}
+	if v.Jail.Backend == jail.Landlock { // where the host's list holds the jail's own servers too
+		return fmt.Sprintf("If the server on port %d is the user's, and no command's, Causyne's jail denied it; --allow-net localhost:%[1]d would allow it.", port)
+	}
+	return fmt.Sprintf("Causyne's jail has a loopback of its own, and denied the server on the user's port %d; --allow-net localhost:%[1]d would allow it.", port)
 }

@@ -19,6 +19,8 @@ type View struct {
 	Jail      *jail.Jail
 	Workspace string
 	Grants    []egress.Target
+	// Exposed are the ports of the host that lead to the jail's own servers.
+	Exposed []int
 	// Access is what the jail allows at a resolved path.
 	Access func(path string) sdk.Access
 }

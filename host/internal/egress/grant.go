@@ -91,6 +91,9 @@ func (t Target) String() string {
 	return net.JoinHostPort(t.Host, strconv.Itoa(t.Port))
 }
 
+// Localhost is a port of the loopback.
+func Localhost(port int) Target { return Target{Host: localhost, Port: port} }
+
 // IsLocalhost reports whether t is on the host's own loopback.
 func (t Target) IsLocalhost() bool { return t.Host == localhost }
 

@@ -80,7 +80,7 @@ func TestOnlyGrantedLoopbackPortsAreMirrored(t *testing.T) {
 		return // only Linux lists its servers
 	}
 	port := serve(t, hello).Listener.Addr().(*net.TCPAddr).Port
-	if !UngrantedServer(nil, strconv.Itoa(port)) || UngrantedServer(grants("localhost"), strconv.Itoa(port)) {
+	if !UngrantedServer(nil, port) || UngrantedServer(grants("localhost"), port) {
 		t.Errorf("the server on port %d should be in reach with a grant of every port, and only then", port)
 	}
 }

@@ -39,9 +39,10 @@ func System() Network {
 	}
 }
 
-// route is a checked way to a target: through the user's proxy, or else to one of the addresses.
+// route is a checked way to a target: a command's server, the user's proxy, or else one of the addresses.
 type route struct {
 	target    Target
+	job       net.Conn
 	upstream  *url.URL
 	addresses []netip.Addr
 }
@@ -70,6 +71,9 @@ func (n Network) route(ctx context.Context, scheme string, target Target, anyAdd
 }
 
 func (n Network) connect(ctx context.Context, r route) (net.Conn, error) {
+	if r.job != nil {
+		return r.job, nil
+	}
 	if r.upstream != nil {
 		return n.tunnel(ctx, r.upstream, r.target)
 	}

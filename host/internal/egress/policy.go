@@ -3,7 +3,9 @@ package egress
 import (
 	"context"
 	"fmt"
+	"net"
 	"net/netip"
+	"slices"
 )
 
 // Policy is what one jail may reach.
@@ -12,6 +14,11 @@ type Policy struct {
 	Endpoint *Endpoint
 	// Grants need no approval.
 	Grants []Target
+	// Granted, if set, gives the user's grants, which may grow.
+	Granted func() []Target
+	// Preview, if set, connects to a server that a command has started. Such a server
+	// comes before the user's own on localhost, and needs no grant.
+	Preview func(ctx context.Context, port int) (net.Conn, error)
 	// Approve, if set, decides on a public host that no grant covers. It is asked
 	// before the name is looked up, since a look-up already carries data out.
 	Approve func(ctx context.Context, target Target) bool
@@ -24,9 +31,15 @@ type Denial struct { //nolint:errname // it is first a record for the gate and t
 	Target Target
 	// Private is set if the target is not a public web server, so that only a grant by name opens it.
 	Private bool
+	// NoJob is set if a command's server would have been reached there, and there is none.
+	NoJob bool
 }
 
 func (d Denial) Error() string {
+	if d.NoJob {
+		return fmt.Sprintf("Causyne's jail refused %s, where no server of a shell job listens; start one, or wait until it is up. "+
+			"If the server is the user's own, --allow-net %[1]s would allow it", d.Target)
+	}
 	if d.Private {
 		return fmt.Sprintf("Causyne's jail refused %s, which is not a public web server; --allow-net %[1]s would allow it", d.Target)
 	}
@@ -35,8 +48,11 @@ func (d Denial) Error() string {
 
 // admit decides on a target from its name. It reports whether the target may have any address, or only public ones.
 func (p Policy) admit(ctx context.Context, target Target) (anyAddress bool, err error) {
-	granted := false
-	for _, grant := range p.Grants {
+	grants, granted := p.Grants, false
+	if p.Granted != nil {
+		grants = slices.Concat(grants, p.Granted())
+	}
+	for _, grant := range grants {
 		covered, byName := grant.covers(target)
 		if byName {
 			return true, nil
@@ -45,7 +61,7 @@ func (p Policy) admit(ctx context.Context, target Target) (anyAddress bool, err 
 	}
 	switch {
 	case !mayBePublic(target.Host), !granted && target.Port != 80 && target.Port != 443:
-		return false, Denial{Target: target, Private: true}
+		return false, Denial{Target: target, Private: true, NoJob: p.Preview != nil && target.IsLocalhost()}
 	case granted, p.Approve != nil && p.Approve(ctx, target):
 		return false, nil
 	}

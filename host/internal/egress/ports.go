@@ -27,9 +27,8 @@ func LoopbackPorts(grants []Target) []int {
 }
 
 // UngrantedServer reports whether a server listens on that port of the host, out of the grants' reach.
-func UngrantedServer(grants []Target, port string) bool {
-	number, err := strconv.Atoi(port)
-	return err == nil && slices.Contains(listeningPorts(), number) && !slices.Contains(LoopbackPorts(grants), number)
+func UngrantedServer(grants []Target, port int) bool {
+	return slices.Contains(listeningPorts(), port) && !slices.Contains(LoopbackPorts(grants), port)
 }
 
 func listeningPorts() []int {

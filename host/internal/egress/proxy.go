@@ -64,19 +64,19 @@ func (p *Proxy) Close() {
 	p.release()
 	p.deciding.Lock()
 	defer p.deciding.Unlock()
-	p.policy.Approve, p.policy.Denied = nil, nil
+	p.policy = Policy{}
 }
 
 func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	scheme, port, next := "http", 80, p.plain
 	switch {
+	case r.URL.Scheme != "" && r.URL.Scheme != "http", r.URL.User != nil, r.URL.Opaque != "":
+		refuse(w, errors.New("the jail's proxy takes http URLs without credentials in them, and CONNECT for https"))
+		return
 	case r.Method == http.MethodConnect:
 		scheme, port, next = "https", 443, http.HandlerFunc(p.serveTunnel)
 	case r.Host == pluginv1.EndpointHost && p.endpoint != nil:
 		p.endpoint.ServeHTTP(w, r)
-		return
-	case r.URL.Scheme != "" && r.URL.Scheme != "http", r.URL.User != nil:
-		refuse(w, errors.New("the jail's proxy takes http URLs without credentials in them, and CONNECT for https"))
 		return
 	}
 	target, err := parseTarget(r.Host, port)
@@ -85,6 +85,9 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	way, err := p.find(r.Context(), scheme, target)
+	if way.job != nil {
+		defer way.job.Close()
+	}
 	if denial, denied := errors.AsType[Denial](err); denied {
 		refuse(w, denial)
 	} else if err != nil {
@@ -97,6 +100,11 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (p *Proxy) find(ctx context.Context, scheme string, target Target) (way route, err error) {
 	p.deciding.RLock()
 	defer p.deciding.RUnlock()
+	if p.policy.Preview != nil && target.IsLocalhost() {
+		if job, err := p.policy.Preview(ctx, target.Port); err == nil {
+			return route{target: target, job: job}, nil
+		}
+	}
 	anyAddress, err := p.policy.admit(ctx, target)
 	if err == nil {
 		way, err = p.network.route(ctx, scheme, target, anyAddress)
@@ -163,19 +171,9 @@ func (p *Proxy) serveTunnel(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	defer inside.Close()
-	defer context.AfterFunc(r.Context(), func() { _, _ = inside.Close(), outside.Close() })()
-
-	// A side that fails is seen by the other as the connection's end.
-	_, _ = io.WriteString(inside, "HTTP/1.1 200 OK\r\n\r\n")
-	var copying sync.WaitGroup
-	copying.Go(func() {
-		early := io.LimitReader(buffered, int64(buffered.Reader.Buffered()))
-		_, _ = io.Copy(outside, io.MultiReader(early, inside))
-		_ = closeWrite(outside)
-	})
-	_, _ = io.Copy(inside, outside)
-	_ = closeWrite(inside)
-	copying.Wait()
+	_, _ = io.WriteString(inside, "HTTP/1.1 200 OK\r\n\r\n") // a failure shows in the copying
+	early := io.LimitReader(buffered, int64(buffered.Reader.Buffered()))
+	join(r.Context(), inside, io.MultiReader(early, inside), outside)
 }
 
 func refuse(w http.ResponseWriter, reason error) {

@@ -100,7 +100,8 @@ func annotate(result conversation.Result, notes []string) conversation.Result {
 
 // explain names what the jail denied during a call.
 func (g *Gate) explain(instance *launcher.Instance, c checked, result conversation.Result, denied *pluginv1.Denial) []string {
-	view := denial.View{Jail: g.Launcher.Jail, Workspace: g.Launcher.Planner.Workspace, Grants: g.Launcher.Grants, Access: instance.Access}
+	view := denial.View{Jail: g.Launcher.Jail, Workspace: g.Launcher.Planner.Workspace, Access: instance.Access}
+	view.Grants, view.Exposed = g.Launcher.Hosts(), g.Launcher.Exposed()
 	var hints []string
 	for _, refused := range instance.Denials() {
 		hints = append(hints, refused.Error()+".")

@@ -17,8 +17,8 @@ const descriptorDir = "/proc/self/fd"
 func executable() (string, error) { return "/proc/self/exe", nil }
 
 // supervisorCommand runs in the host.
-func supervisorCommand(s spec, lifeline *os.File) (*exec.Cmd, error) {
-	cmd, err := selfCommand(lifeline)
+func supervisorCommand(s spec, files []*os.File) (*exec.Cmd, error) {
+	cmd, err := selfCommand(files)
 	if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,8 @@
 package jail
 
 import (
+	"errors"
+	"net"
 	"os"
 	"os/exec"
 	"runtime"
@@ -20,7 +22,9 @@ const descriptorDir = "/dev/fd"
 
 func executable() (string, error) { return os.Executable() }
 
-func supervisorCommand(_ spec, lifeline *os.File) (*exec.Cmd, error) { return selfCommand(lifeline) }
+func supervisorCommand(_ spec, files []*os.File) (*exec.Cmd, error) { return selfCommand(files) }
+
+func socketPair() (*net.UnixConn, *os.File, error) { return nil, nil, errors.ErrUnsupported }
 
 func childCommand(s spec) (string, []string, *syscall.SysProcAttr, error) {
 	self, err := executable()

@@ -2,9 +2,11 @@ package jail
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"net/netip"
 	"os"
 	"strconv"
 	"strings"
@@ -16,14 +18,15 @@ import (
 // The structures of seccomp_unotify(2).
 type (
 	notification struct {
-		id   uint64
-		pid  uint32
-		_    [20]byte // flags, and the call's number, instruction set and address
-		args [6]uint64
+		id     uint64
+		pid, _ uint32
+		number uint32
+		_      [12]byte // the call's instruction set and address
+		args   [6]uint64
 	}
 	notificationReply struct {
 		id    uint64
-		_     int64 // the value returned, which is 0
+		value int64
 		errno int32
 		_     uint32 // flags
 	}
@@ -33,88 +36,141 @@ type (
 	}
 )
 
-// brokered reports whether the supervisor makes the jail's connections. Without
-// a mount namespace, most kernels cannot tell the egress socket from any other.
-func brokered(s spec) bool { return s.Backend == Landlock && s.Policy.Egress != "" }
+// brokered reports whether the supervisor makes the jail's TCP sockets and all its connections.
+// Landlock tells TCP peers apart only by port, and on most kernels Unix ones not at all.
+func brokered(s spec) bool { return s.Backend == Landlock }
 
-// attend answers the jail's connect calls, for as long as it has processes.
-func attend(s spec, child *os.File) {
-	if !brokered(s) {
-		return
-	}
-	listener, err := receiveFile(child)
-	if err != nil {
-		return // the child has said why it ended
-	}
-	defer unix.Close(listener) //nolint:errcheck // closing it fails the calls that wait
+// broker answers a jail's socket and connect calls. The caller's own call never runs, and
+// it gets a socket of the broker's, so it gains nothing by changing an argument after the check.
+type broker struct {
+	listener int
+	egress   string
+	loopback *sharedLoopback
+}
+
+// serve returns when the jail has no processes left.
+func (b broker) serve() {
 	for {
-		ready := []unix.PollFd{{Fd: int32(listener), Events: unix.POLLIN}}
+		ready := []unix.PollFd{{Fd: int32(b.listener), Events: unix.POLLIN}}
 		if _, err := unix.Poll(ready, -1); errors.Is(err, unix.EINTR) {
 			continue
 		} else if err != nil || ready[0].Revents&unix.POLLIN == 0 {
 			return
 		}
 		var call notification
-		if ioctl(listener, unix.SECCOMP_IOCTL_NOTIF_RECV, &call) != nil {
-			continue // the caller was interrupted
+		switch err := ioctl(b.listener, unix.SECCOMP_IOCTL_NOTIF_RECV, &call); {
+		case errors.Is(err, unix.ENOENT), errors.Is(err, unix.EINTR): // the caller was interrupted, or we were
+		case err != nil:
+			return
+		case call.number == unix.SYS_CONNECT:
+			go func() { b.reply(call, 0, b.connect(call)) }()
+		default:
+			fd, err := b.socket(call)
+			b.reply(call, fd, err)
 		}
-		reply := notificationReply{id: call.id}
-		if connectToEgress(listener, call, s.Policy.Egress) != nil {
-			reply.errno = -int32(unix.EACCES)
-		}
-		_ = ioctl(listener, unix.SECCOMP_IOCTL_NOTIF_SEND, &reply) // fails only if the caller was interrupted
 	}
 }
 
-// connectToEgress puts a connection of the supervisor's own in place of the
-// caller's socket. The caller's own connect never runs, so it gains nothing by
-// changing the address after the check.
-func connectToEgress(listener int, call notification, egress string) error {
+func (b broker) reply(call notification, value int, err error) {
+	errno, known := errors.AsType[unix.Errno](err)
+	if err != nil && !known {
+		errno = unix.EACCES
+	}
+	// This fails only if the caller was killed.
+	_ = ioctl(b.listener, unix.SECCOMP_IOCTL_NOTIF_SEND, &notificationReply{id: call.id, value: int64(value), errno: -int32(errno)})
+}
+
+// socket returns the caller's number for a new TCP socket.
+func (b broker) socket(call notification) (int, error) {
+	family, kind, protocol := int(uint32(call.args[0])), uint32(call.args[1]), uint32(call.args[2])
+	if kind&^(unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC) != unix.SOCK_STREAM || protocol != 0 && protocol != unix.IPPROTO_TCP {
+		return 0, unix.EPROTONOSUPPORT
+	}
+	fd, err := b.loopback.socket(family)
+	if err != nil {
+		return 0, err
+	}
+	return b.give(fd, kind&unix.SOCK_NONBLOCK == 0, notificationFile{id: call.id, targetFlags: kind & unix.SOCK_CLOEXEC})
+}
+
+// give moves a socket to the caller. No copy is left that would keep it open once the caller has closed it.
+func (b broker) give(fd int, blocking bool, file notificationFile) (int, error) {
+	defer unix.Close(fd) //nolint:errcheck // the caller holds its own copy
+	if err := unix.SetNonblock(fd, !blocking); err != nil {
+		return 0, err
+	}
+	file.source = uint32(fd)
+	target, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(b.listener), unix.SECCOMP_IOCTL_NOTIF_ADDFD, uintptr(unsafe.Pointer(&file)))
+	if errno != 0 {
+		return 0, errno
+	}
+	return int(target), nil
+}
+
+// connect puts a connection in place of the caller's socket.
+func (b broker) connect(call notification) error {
 	address, err := readAddress(call)
 	if err != nil {
 		return err
 	}
-	if address != egress {
-		return unix.EACCES
-	}
 	flags, err := descriptorFlags(call.pid, uint32(call.args[0]))
 	if err != nil {
+		return unix.EBADF
+	}
+	// Unless the call still waits, its number may be another process's by now.
+	if err := ioctl(b.listener, unix.SECCOMP_IOCTL_NOTIF_ID_VALID, &call.id); err != nil {
 		return err
+	}
+	blocking := flags&unix.O_NONBLOCK == 0
+	fd, outcome := b.dial(address, blocking)
+	if fd < 0 {
+		return outcome
+	}
+	_, err = b.give(fd, blocking, notificationFile{
+		id: call.id, flags: unix.SECCOMP_ADDFD_FLAG_SETFD, target: uint32(call.args[0]), targetFlags: uint32(flags & unix.O_CLOEXEC),
+	})
+	return cmp.Or(err, outcome)
+}
+
+// dial returns a socket, with nil or EINPROGRESS, or else -1 and why.
+func (b broker) dial(address []byte, wait bool) (int, error) {
+	family, port := binary.NativeEndian.Uint16(address), binary.BigEndian.Uint16(address[2:])
+	switch path, _, _ := bytes.Cut(address[2:], []byte{0}); {
+	case family == unix.AF_INET && len(address) >= unix.SizeofSockaddrInet4:
+		return b.loopback.connect(netip.AddrPortFrom(netip.AddrFrom4([4]byte(address[4:])), port), wait)
+	case family == unix.AF_INET6 && len(address) >= unix.SizeofSockaddrInet6-4: // the scope is optional
+		return b.loopback.connect(netip.AddrPortFrom(netip.AddrFrom16([16]byte(address[8:])), port), wait)
+	case family != unix.AF_UNIX || b.egress == "" || string(path) != b.egress:
+		return -1, unix.EACCES
 	}
 	fd, err := unix.Socket(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
-		return err
+		return -1, err
 	}
-	defer unix.Close(fd) //nolint:errcheck // the caller holds its own copy
-	if err := errors.Join(unix.Connect(fd, &unix.SockaddrUnix{Name: egress}), unix.SetNonblock(fd, flags&unix.O_NONBLOCK != 0)); err != nil {
-		return err
+	if err := unix.Connect(fd, &unix.SockaddrUnix{Name: b.egress}); err != nil {
+		return abandon(fd, err)
 	}
-	return ioctl(listener, unix.SECCOMP_IOCTL_NOTIF_ADDFD, &notificationFile{
-		id: call.id, flags: unix.SECCOMP_ADDFD_FLAG_SETFD,
-		source: uint32(fd), target: uint32(call.args[0]), targetFlags: uint32(flags & unix.O_CLOEXEC),
-	})
+	return fd, nil
 }
 
-// readAddress returns the path of the Unix socket that a connect call names.
-func readAddress(call notification) (string, error) {
+// readAddress copies the address that a connect call names. It is at least 4 bytes long.
+func readAddress(call notification) ([]byte, error) {
+	const sockaddrStorage = 128
 	size := uint32(call.args[2])
-	if size <= 2 || size > unix.SizeofSockaddrUnix {
-		return "", unix.EINVAL
+	if size < 4 || size > sockaddrStorage {
+		return nil, unix.EINVAL
 	}
-	memory, err := os.Open(fmt.Sprintf("/proc/%d/mem", call.pid))
+	memory, err := unix.Open(fmt.Sprintf("/proc/%d/mem", call.pid), unix.O_RDONLY|unix.O_CLOEXEC, 0)
 	if err != nil {
-		return "", err
+		return nil, unix.EACCES
 	}
-	defer memory.Close()
+	defer unix.Close(memory) //nolint:errcheck // nothing was written
 	address := make([]byte, size)
-	if _, err := memory.ReadAt(address, int64(call.args[1])); err != nil {
-		return "", err
+	// On arm64 a pointer's top byte may hold a tag.
+	if n, _ := unix.Pread(memory, address, int64(call.args[1]<<8>>8)); n != len(address) {
+		return nil, unix.EFAULT
 	}
-	if binary.NativeEndian.Uint16(address) != unix.AF_UNIX {
-		return "", unix.EAFNOSUPPORT
-	}
-	path, _, _ := bytes.Cut(address[2:], []byte{0})
-	return string(path), nil
+	return address, nil
 }
 
 func descriptorFlags(pid, fd uint32) (uint64, error) {
@@ -127,28 +183,9 @@ func descriptorFlags(pid, fd uint32) (uint64, error) {
 	return strconv.ParseUint(octal, 8, 32)
 }
 
-func receiveFile(socket *os.File) (int, error) {
-	control := make([]byte, unix.CmsgSpace(4))
-	_, size, _, _, err := unix.Recvmsg(int(socket.Fd()), make([]byte, 1), control, unix.MSG_CMSG_CLOEXEC)
-	if err != nil {
-		return -1, err
-	}
-	messages, err := unix.ParseSocketControlMessage(control[:size])
-	if err != nil || len(messages) != 1 {
-		return -1, errors.Join(err, unix.EBADMSG)
-	}
-	fds, err := unix.ParseUnixRights(&messages[0])
-	if err != nil {
-		return -1, err
-	}
-	return fds[0], nil
-}
-
 func ioctl[T any](fd int, request uintptr, argument *T) error {
 	if _, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(fd), request, uintptr(unsafe.Pointer(argument))); errno != 0 {
 		return errno
 	}
 	return nil
 }
-
-func descriptorPath(fd int) string { return descriptorDir + "/" + strconv.Itoa(fd) }

@@ -25,6 +25,9 @@ const (
 // mounts reports whether the back end gives a jail a file system and a network of its own.
 func (b Backend) mounts() bool { return b == Namespaces || b == Bwrap }
 
+// ownsLoopback reports whether a jail's loopback servers are told apart from the host's.
+func (b Backend) ownsLoopback() bool { return b.mounts() || b == Landlock }
+
 // Jail starts programs with the back end that [Detect] chose.
 type Jail struct {
 	Backend Backend
@@ -79,6 +82,9 @@ func (j *Jail) Enforces() bool { return j.Backend != None }
 // Mounts reports whether paths are guarded by mounts. A protected path then needs
 // something to mount on, and loses its guard when it is replaced from outside.
 func (j *Jail) Mounts() bool { return j.Backend.mounts() }
+
+// OwnsLoopback reports whether a jail reaches its own loopback servers, and of the host's only those granted.
+func (j *Jail) OwnsLoopback() bool { return j.Backend.ownsLoopback() }
 
 // Protects reports whether the jail can keep a path read-only inside a writable folder.
 func (j *Jail) Protects(isLink bool) bool {

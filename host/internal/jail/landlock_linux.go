@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 
 	"github.com/landlock-lsm/go-landlock/landlock"
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
@@ -60,8 +61,14 @@ func restrictPaths(s spec) error {
 			set.allow(descriptorPath(int(output.Fd())), ll.AccessFSWriteFile|ll.AccessFSTruncate)
 		}
 	}
-	return landlock.Config{HandledAccessFS: version.HandledAccessFS, Scoped: version.Scoped}.Restrict(set.rules...)
+	config := landlock.Config{HandledAccessFS: version.HandledAccessFS, Scoped: version.Scoped}
+	if brokered(s) {
+		config.HandledAccessNet = version.HandledAccessNet & ll.AccessNetConnectTCP // only the broker connects
+	}
+	return config.Restrict(set.rules...)
 }
+
+func descriptorPath(fd int) string { return descriptorDir + "/" + strconv.Itoa(fd) }
 
 type ruleset struct {
 	handled landlock.AccessFSSet

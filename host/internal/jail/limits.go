@@ -24,7 +24,8 @@ func (j *Jail) Limits() []string {
 		}
 	case Landlock:
 		limits = append(limits,
-			"Commands have no network at all: no granted hosts, and no loopback servers of their own.",
+			"A command's servers are on the user's own loopback, where every local program can reach them without --expose.",
+			"Commands have TCP only: no UDP, no netlink, and no connection to a Unix socket, not even to their own.",
 			"Git's hooks and config and .causyne/ can be changed. That is detected and reported.",
 			"Nothing can be added to or removed from a folder that has a hidden path below it.",
 			"The names of hidden files can be seen, and the modes and times of the user's files can be changed.",
@@ -35,11 +36,12 @@ func (j *Jail) Limits() []string {
 	case Seatbelt:
 		limits = append(limits,
 			"This back end has not been run by its authors.",
-			"Commands cannot reach loopback servers of their own, unless the port is granted.",
+			"Commands cannot have loopback servers of their own, so there is no local preview.",
 			"A process that leaves its session outlives Causyne.")
 	case Delegated:
 		limits = append(limits,
 			"Only the enclosing jail limits plugins and commands. Causyne adds no limit on reading, writing or the network.",
+			"A command's servers cannot be told from the user's, so local preview needs --allow-net localhost:PORT.",
 			"A command can read Causyne's home, and a key that the enclosing jail lets it see.",
 			"Git's hooks and config and .causyne/ can be changed. That is detected and reported.")
 	case None:

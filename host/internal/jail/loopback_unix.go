@@ -12,10 +12,14 @@ import (
 	"time"
 )
 
+// sharedProxyPort is where a jail on the host's loopback finds the proxy. Nothing listens there: the
+// broker knows the number, which is set aside for experiments and takes a privilege to use.
+const sharedProxyPort = 1022
+
 // serveLoopback offers the host's proxy, and the granted ports of the host's
 // loopback, on the jail's. It adds the proxy to the spec.
 func serveLoopback(s *spec) error {
-	if !s.Policy.Proxy || s.Backend == Landlock {
+	if !s.Policy.Proxy {
 		return nil
 	}
 	egress := s.Policy.Egress
@@ -26,17 +30,20 @@ func serveLoopback(s *spec) error {
 			}
 		}
 	}
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return fmt.Errorf("offering the proxy: %w", err)
+	port := sharedProxyPort
+	if s.Backend != Landlock {
+		listener, err := net.Listen("tcp4", "127.0.0.1:0")
+		if err != nil {
+			return fmt.Errorf("offering the proxy: %w", err)
+		}
+		go forward(listener, egress, "")
+		port = listener.Addr().(*net.TCPAddr).Port
+		s.Policy.Ports = append(s.Policy.Ports, port)
 	}
-	go forward(listener, egress, "")
 	// Some programs read only the lower-case names, and others only the upper-case ones.
 	for _, name := range []string{"http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"} {
-		s.Env = append(s.Env, name+"=http://"+listener.Addr().String())
+		s.Env = append(s.Env, name+"=http://127.0.0.1:"+strconv.Itoa(port))
 	}
-	s.Env = append(s.Env, "no_proxy=localhost,127.0.0.1,::1", "NO_PROXY=localhost,127.0.0.1,::1")
-	s.Policy.Ports = append(s.Policy.Ports, listener.Addr().(*net.TCPAddr).Port)
 	return nil
 }
 

@@ -6,6 +6,7 @@
 package jail
 
 import (
+	"errors"
 	"os"
 	"slices"
 
@@ -28,7 +29,12 @@ type Policy struct {
 	Proxy bool
 	// Ports of the host's loopback are mirrored on the jail's, through Egress.
 	Ports []int
+	// Door lets the host reach the jail's servers, where the back end can tell them from the user's. See [Process.Dial].
+	Door bool
 }
+
+// ErrNoServer says that the jail has no server of its own on a port.
+var ErrNoServer = errors.New("no server in the jail listens on that port")
 
 // Link is a symbolic link of the host's file system.
 type Link struct {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net"
 	"os"
 	"os/exec"
 	"runtime"
@@ -23,6 +24,8 @@ type Process struct {
 	cmd    *exec.Cmd
 	done   chan struct{}
 	status int
+	// door is nil unless the policy has one.
+	door *net.UnixConn
 
 	mu sync.Mutex
 	// lifeline carries the spec and then signals. The jail ends when it closes,
@@ -40,27 +43,48 @@ func (j *Jail) Start(policy Policy, command Command) (*Process, error) {
 		return nil, err
 	}
 	defer far.Close()
-	cmd, err := supervisorCommand(s, far)
-	if err == nil {
-		command.connect(cmd)
-		err = startForGood(cmd)
+	p := &Process{done: make(chan struct{}), lifeline: lifeline, encoder: gob.NewEncoder(lifeline)}
+	if err := p.start(s, command, far); err != nil {
+		p.closeFiles()
+		return nil, fmt.Errorf("starting the %s jail: %w", j.Backend, err)
 	}
-	if err != nil {
-		return nil, errors.Join(fmt.Errorf("starting the %s jail: %w", j.Backend, err), lifeline.Close())
-	}
-
-	p := &Process{cmd: cmd, done: make(chan struct{}), lifeline: lifeline, encoder: gob.NewEncoder(lifeline)}
 	p.mu.Lock()
 	go func() {
 		// A supervisor that died before reading has said why, and its status tells of it.
 		_ = p.encoder.Encode(s)
 		p.mu.Unlock()
-		_ = cmd.Wait()
-		p.status = exitStatus(cmd.ProcessState.Sys().(syscall.WaitStatus))
-		_ = lifeline.Close()
+		_ = p.cmd.Wait()
+		p.status = exitStatus(p.cmd.ProcessState.Sys().(syscall.WaitStatus))
+		p.closeFiles()
 		close(p.done)
 	}()
 	return p, nil
+}
+
+func (s spec) hasDoor() bool { return s.Policy.Door && s.Backend.ownsLoopback() }
+
+func (p *Process) start(s spec, command Command, lifeline *os.File) (err error) {
+	files := []*os.File{lifeline}
+	if s.hasDoor() {
+		var far *os.File
+		if p.door, far, err = socketPair(); err != nil {
+			return err
+		}
+		defer far.Close()
+		files = append(files, far)
+	}
+	if p.cmd, err = supervisorCommand(s, files); err != nil {
+		return err
+	}
+	command.connect(p.cmd)
+	return startForGood(p.cmd)
+}
+
+func (p *Process) closeFiles() {
+	_ = p.lifeline.Close() // fails only if it is closed already
+	if p.door != nil {
+		_ = p.door.Close()
+	}
 }
 
 // Signal passes a signal to the program's process group.
@@ -109,14 +133,14 @@ func startForGood(cmd *exec.Cmd) error {
 
 // selfCommand runs this executable as a supervisor, in a session of its own so
 // that the terminal's signals reach the host alone.
-func selfCommand(lifeline *os.File) (*exec.Cmd, error) {
+func selfCommand(files []*os.File) (*exec.Cmd, error) {
 	self, err := executable()
 	return &exec.Cmd{
 		Path:        self,
 		Args:        []string{"causyne", superviseArg},
 		Env:         []string{},
 		Dir:         "/",
-		ExtraFiles:  []*os.File{lifeline},
+		ExtraFiles:  files,
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}, err
 }

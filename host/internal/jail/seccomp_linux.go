@@ -24,13 +24,14 @@ type argumentTest struct {
 	equal              bool
 }
 
-func is(index, value uint32) argumentTest { return argumentTest{index, ^uint32(0), value, true} }
+func is(index, value uint32) argumentTest    { return argumentTest{index, ^uint32(0), value, true} }
+func isNot(index, value uint32) argumentTest { return argumentTest{index, ^uint32(0), value, false} }
 
 func hasFlag(index, flag uint32) argumentTest { return argumentTest{index, flag, flag, true} }
 func noFlag(index, flag uint32) argumentTest  { return argumentTest{index, flag, 0, true} }
 
 // notFamily tests the first argument of socket and socketpair.
-func notFamily(family uint32) argumentTest { return argumentTest{0, ^uint32(0), family, false} }
+func notFamily(family uint32) argumentTest { return isNot(0, family) }
 
 func deny(call uint32, errno unix.Errno, tests ...argumentTest) filterRule {
 	return filterRule{call, unix.SECCOMP_RET_ERRNO | uint32(errno), tests}
@@ -67,28 +68,39 @@ func filterRules(s spec) []filterRule {
 		rules = append(rules, denyAll(unix.EPERM, forkCalls...)...)
 	}
 	if s.Backend == Landlock {
-		rules = append(rules, sharedHostRules(s)...)
+		rules = append(rules, sharedHostRules()...)
 	}
 	return rules
 }
 
-// sharedHostRules stand in for the network and IPC namespaces. Only sockets that
+// sharedHostRules stand in for the network, IPC and pid namespaces. Only sockets that
 // must connect before they send are left, and only the broker connects them.
-func sharedHostRules(s spec) []filterRule {
+func sharedHostRules() []filterRule {
 	const typeMask = 0xf
 	connectionless := []argumentTest{{1, typeMask, unix.SOCK_STREAM, false}, {1, typeMask, unix.SOCK_SEQPACKET, false}}
-	connect := deny(unix.SYS_CONNECT, unix.EACCES)
-	if brokered(s) {
-		connect.verdict = unix.SECCOMP_RET_USER_NOTIF
-	}
 	return append(
 		denyAll(unix.EPERM, unix.SYS_SHMGET, unix.SYS_SHMAT, unix.SYS_SHMCTL, unix.SYS_MSGGET, unix.SYS_MSGSND, unix.SYS_MSGRCV,
 			unix.SYS_MSGCTL, unix.SYS_SEMGET, unix.SYS_SEMOP, unix.SYS_SEMTIMEDOP, unix.SYS_SEMCTL, unix.SYS_MQ_OPEN, unix.SYS_MQ_UNLINK),
-		deny(unix.SYS_SOCKET, unix.EACCES, notFamily(unix.AF_UNIX)),
+		// Landlock does not keep a process from lowering the limits of the user's others.
+		deny(unix.SYS_PRLIMIT64, unix.EPERM, isNot(0, 0)),
+
+		deny(unix.SYS_SOCKET, unix.EACCES, is(0, unix.AF_NETLINK)),
 		deny(unix.SYS_SOCKET, unix.EACCES, connectionless...),
+		filterRule{unix.SYS_SOCKET, unix.SECCOMP_RET_USER_NOTIF, []argumentTest{notFamily(unix.AF_UNIX)}},
 		deny(unix.SYS_SOCKETPAIR, unix.EACCES, notFamily(unix.AF_UNIX)),
 		deny(unix.SYS_SOCKETPAIR, unix.EACCES, connectionless...),
-		connect,
+		filterRule{unix.SYS_CONNECT, unix.SECCOMP_RET_USER_NOTIF, nil},
+		// With TCP Fast Open, sending connects.
+		deny(unix.SYS_SENDTO, unix.EOPNOTSUPP, hasFlag(3, unix.MSG_FASTOPEN)),
+		deny(unix.SYS_SENDMSG, unix.EOPNOTSUPP, hasFlag(2, unix.MSG_FASTOPEN)),
+		deny(unix.SYS_SENDMMSG, unix.EOPNOTSUPP, hasFlag(3, unix.MSG_FASTOPEN)),
+		// This would share a port with a server of the user's. Many programs set it idly, so it seems to work.
+		deny(unix.SYS_SETSOCKOPT, 0, is(1, unix.SOL_SOCKET), is(2, unix.SO_REUSEPORT)),
+		// These would lift the broker's guard from a handshake that is under way.
+		deny(unix.SYS_SETSOCKOPT, unix.EPERM, is(1, unix.IPPROTO_IP), is(2, unix.IP_MINTTL)),
+		deny(unix.SYS_SETSOCKOPT, unix.EPERM, is(1, unix.IPPROTO_IPV6), is(2, unix.IPV6_MINHOPCOUNT)),
+		// The newest filter's listener answers, so once the broker is gone the jail could be its own.
+		deny(unix.SYS_SECCOMP, unix.EBUSY, is(0, unix.SECCOMP_SET_MODE_FILTER), hasFlag(1, unix.SECCOMP_FILTER_FLAG_NEW_LISTENER)),
 	)
 }
 
@@ -133,7 +145,8 @@ func compile(rules []filterRule) []bpf.Instruction {
 func restrictSyscalls(s spec, supervisor *os.File) error {
 	flags := uintptr(unix.SECCOMP_FILTER_FLAG_TSYNC | unix.SECCOMP_FILTER_FLAG_TSYNC_ESRCH)
 	if brokered(s) {
-		flags |= unix.SECCOMP_FILTER_FLAG_NEW_LISTENER
+		// A signal would otherwise restart a call that the broker is at work on, and a server would see two connections.
+		flags |= unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
 	}
 	listener, err := installFilter(filterRules(s), flags)
 	if err != nil || !brokered(s) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 	"slices"
@@ -40,6 +41,10 @@ type Config struct {
 	Tampered func(path, warning string)
 	// Launched, if set, is told of each process that has started. It must not wait.
 	Launched func(Spec, *Instance)
+
+	// live and preview are set by [New].
+	live    *grants
+	preview func(ctx context.Context, port int) (net.Conn, error)
 }
 
 // Cell is all that a jail needs before a program runs in it: its plan, folders and proxy.
@@ -49,6 +54,8 @@ type Cell struct {
 	// dir holds its sockets and its private temp folder.
 	dir   string
 	proxy *egress.Proxy
+	// granted is what the plan takes in of the session's grants.
+	granted granted
 
 	mu      sync.Mutex
 	denials []egress.Denial
@@ -56,7 +63,7 @@ type Cell struct {
 
 // Prepare makes the cell of a spec. The caller releases it when its jail has ended.
 func (c Config) Prepare(spec Spec) (_ *Cell, err error) {
-	cell := &Cell{setup: sdk.Setup{
+	cell := &Cell{granted: c.live.now(), setup: sdk.Setup{
 		Settings: c.Settings[spec.Plugin.ID()], Dir: spec.Plugin.Dir, Capabilities: spec.Capabilities, Job: spec.Plugin.Job,
 	}}
 	if cell.dir, err = c.Planner.Scratch.Mkdir(); err != nil {
@@ -75,6 +82,7 @@ func (c Config) Prepare(spec Spec) (_ *Cell, err error) {
 		return nil, err
 	}
 	cell.Env = append(cell.Env, spec.Plugin.Env...)
+	cell.Policy.Door = c.preview != nil && spec.runsCommands()
 	if err := c.connect(spec, cell); err != nil {
 		return nil, err
 	}
@@ -84,7 +92,7 @@ func (c Config) Prepare(spec Spec) (_ *Cell, err error) {
 
 // request makes the folders that the spec's capabilities call for.
 func (c Config) request(spec Spec, cell *Cell) (access.Request, error) {
-	r := access.Request{Capabilities: spec.Capabilities, Jail: c.Jail, Temp: filepath.Join(cell.dir, "tmp")}
+	r := access.Request{Capabilities: spec.Capabilities, Jail: c.Jail, Temp: filepath.Join(cell.dir, "tmp"), Grants: cell.granted.paths}
 	r.Programs, r.Reads = spec.Plugin.Origin != manifest.Bundled, spec.Plugin.Reads
 	if spec.Capabilities.Has(sdk.WorkspaceRead) {
 		r.Temp, cell.setup.Workspace = c.Temp, c.Planner.Workspace

@@ -8,7 +8,9 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 
+	"github.com/causyne/causyne/host/internal/jail"
 	"github.com/causyne/causyne/host/internal/manifest"
 	"github.com/causyne/causyne/sdk"
 )
@@ -21,6 +23,8 @@ type Launcher struct {
 	slots map[key]*slot
 	// trusted holds the plugins that may run, once [Launcher.Restrict] has been called.
 	trusted map[identity]bool
+
+	exposures exposures
 }
 
 // slot holds a spec's process. Its lock is held during a launch, so that calls share one.
@@ -28,6 +32,8 @@ type slot struct {
 	sync.Mutex
 	spec     Spec
 	instance *Instance
+	// process is the instance's jail, for those who must not wait for the lock.
+	process atomic.Pointer[jail.Process]
 	// spawns is set if the process can leave jobs running between calls.
 	spawns bool
 	// note says why the last process ended, until a caller has been told.
@@ -35,10 +41,14 @@ type slot struct {
 }
 
 // New returns a launcher that has started nothing yet.
-func New(config Config) *Launcher { return &Launcher{Config: config, slots: map[key]*slot{}} }
+func New(config Config) *Launcher {
+	l := &Launcher{Config: config, slots: map[key]*slot{}}
+	l.live, l.preview = new(grants), l.dialJob
+	return l
+}
 
 // Acquire returns the spec's running process, and starts one if there is none or
-// its jail no longer guards what it should. The note, if any, says that an
+// its jail lacks a guard or a grant. The note, if any, says that an
 // earlier process has ended, and with it whatever it had started.
 func (l *Launcher) Acquire(ctx context.Context, spec Spec) (instance *Instance, note string, err error) {
 	s := l.slot(spec)
@@ -54,7 +64,7 @@ func (l *Launcher) Acquire(ctx context.Context, spec Spec) (instance *Instance, 
 	if !l.trusts(spec.Plugin) {
 		return nil, "", fmt.Errorf("the %s plugin is no longer enabled, or has changed; `causyne plugin list` says which", spec.Plugin.Name)
 	}
-	if s.inspect() {
+	if s.inspect() && !l.outgrown(s) {
 		return s.instance, "", nil
 	}
 	if s.instance != nil {
@@ -64,6 +74,7 @@ func (l *Launcher) Acquire(ctx context.Context, spec Spec) (instance *Instance, 
 	if s.instance, err = l.launch(ctx, spec); err != nil {
 		return nil, note, fmt.Errorf("starting the %s plugin: %w", spec.Plugin.Name, err)
 	}
+	s.process.Store(s.instance.runner.process)
 	if l.Launched != nil {
 		l.Launched(spec, s.instance)
 	}
@@ -152,6 +163,7 @@ func (l *Launcher) CheckGuards() []string {
 // Close ends every process. No call may be running.
 func (l *Launcher) Close() {
 	l.CheckGuards() // once for all jails, and not once for each
+	l.exposures.close()
 	var closing sync.WaitGroup
 	for _, s := range l.all() {
 		if s.instance != nil {

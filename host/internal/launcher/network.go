@@ -29,11 +29,17 @@ func (c Config) connect(spec Spec, cell *Cell) error {
 		}
 		policy.Grants = append(policy.Grants, grant)
 	}
+	local := policy.Grants
 	if spec.Capabilities.Has(sdk.Network) {
-		policy.Grants = append(policy.Grants, c.Grants...)
+		policy.Granted, local = c.Hosts, slices.Concat(local, c.Grants, cell.granted.hosts)
 		policy.Approve = func(ctx context.Context, target egress.Target) bool {
 			return c.ApproveHost(ctx, spec.Plugin, target)
 		}
+	}
+	if spec.Capabilities.Has(sdk.Preview) {
+		policy.Preview = c.preview
+	} else if spec.Capabilities.ReachesNetwork() {
+		cell.Env = append(cell.Env, "no_proxy=localhost,127.0.0.1,::1", "NO_PROXY=localhost,127.0.0.1,::1")
 	}
 	socket := filepath.Join(cell.dir, "egress")
 	var err error
@@ -41,8 +47,13 @@ func (c Config) connect(spec Spec, cell *Cell) error {
 		return err
 	}
 	cell.setup.EgressSocket = socket
-	cell.Policy.Egress, cell.Policy.Proxy, cell.Policy.Ports = socket, spec.Capabilities.ReachesNetwork(), egress.LoopbackPorts(policy.Grants)
+	cell.Policy.Egress, cell.Policy.Proxy, cell.Policy.Ports = socket, spec.Capabilities.ReachesNetwork(), mirrored(local, cell.granted.exposed)
 	return nil
+}
+
+// mirrored are the granted ports of the host's loopback. An exposed one is left for the command's own server.
+func mirrored(grants []egress.Target, exposed []int) []int {
+	return slices.DeleteFunc(egress.LoopbackPorts(grants), func(port int) bool { return slices.Contains(exposed, port) })
 }
 
 func (c *Cell) note(denial egress.Denial) {

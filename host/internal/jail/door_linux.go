@@ -1,0 +1,149 @@
+package jail
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"net"
+	"net/netip"
+	"os"
+	"slices"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// The door is a socket on which the host asks the supervisor for a connection to a server in
+// the jail. A request is a port, with a socket on which to send the connection back.
+
+// doorFD is where the supervisor finds it.
+const doorFD = specFD + 1
+
+// Dial connects to a server that the jailed program, or a process of its, has on the
+// loopback. The proxy and the host's ports are not among those. It needs [Policy.Door].
+func (p *Process) Dial(ctx context.Context, port int) (net.Conn, error) {
+	if p.door == nil {
+		return nil, ErrNoServer
+	}
+	reply, far, err := socketPair()
+	if err != nil {
+		return nil, err
+	}
+	defer reply.Close()
+	defer context.AfterFunc(ctx, func() { _ = reply.Close() })()
+	if errors.Join(sendFile(p.door, binary.BigEndian.AppendUint16(nil, uint16(port)), far), far.Close()) != nil {
+		return nil, ErrNoServer // the jail has ended
+	}
+	file, err := receiveFile(reply, make([]byte, 1))
+	if err != nil {
+		return nil, ErrNoServer
+	}
+	defer file.Close()
+	return net.FileConn(file)
+}
+
+// serveDoor answers [Process.Dial] for as long as the host lives.
+func serveDoor(connect func(netip.AddrPort) (*os.File, error)) {
+	door, err := unixConn(os.NewFile(doorFD, "door"))
+	if err != nil {
+		return // the host finds the door closed
+	}
+	defer door.Close()
+	for {
+		var port [2]byte
+		file, err := receiveFile(door, port[:])
+		if errors.Is(err, unix.EMFILE) {
+			continue
+		} else if err != nil {
+			return
+		}
+		go func() {
+			defer file.Close() // with nothing sent, this says that there is no server
+			for _, address := range []netip.Addr{localhost4(), netip.IPv6Loopback()} {
+				if server, err := connect(netip.AddrPortFrom(address, binary.BigEndian.Uint16(port[:]))); err == nil {
+					_ = unix.Sendmsg(int(file.Fd()), []byte{0}, unix.UnixRights(int(server.Fd())), nil, unix.MSG_NOSIGNAL)
+					_ = server.Close()
+					return
+				}
+			}
+		}()
+	}
+}
+
+// attend runs in the supervisor, and serves the jail for as long as it has processes.
+func attend(s spec, child *os.File) {
+	shared := &sharedLoopback{policy: s.Policy, made: map[uint64]uint64{}}
+	if s.hasDoor() {
+		go serveDoor(func(to netip.AddrPort) (*os.File, error) {
+			fd, err := -1, error(unix.ECONNREFUSED)
+			if brokered(s) {
+				fd, err = shared.connectToOwn(to, true)
+			} else if !slices.Contains(s.Policy.Ports, int(to.Port())) { // those are the supervisor's
+				fd, err = handshake(to, 0, true)
+			}
+			return os.NewFile(uintptr(fd), "server"), err
+		})
+	}
+	if !brokered(s) {
+		return
+	}
+	conn, err := unixConn(child)
+	if err != nil {
+		return // the child's calls fail for want of a broker
+	}
+	listener, err := receiveFile(conn, make([]byte, 1))
+	if _ = conn.Close(); err != nil {
+		return // the child has said why it ended
+	}
+	defer listener.Close() // which fails every call from then on
+	broker{listener: int(listener.Fd()), egress: s.Policy.Egress, loopback: shared}.serve()
+}
+
+// socketPair returns an end to use here, and one to hand on.
+func socketPair() (*net.UnixConn, *os.File, error) {
+	fds, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return nil, nil, os.NewSyscallError("socketpair", err)
+	}
+	far := os.NewFile(uintptr(fds[1]), "socket")
+	near, err := unixConn(os.NewFile(uintptr(fds[0]), "socket"))
+	if err != nil {
+		return nil, nil, errors.Join(err, far.Close())
+	}
+	return near, far, nil
+}
+
+// unixConn takes the file over.
+func unixConn(file *os.File) (*net.UnixConn, error) {
+	defer file.Close()
+	conn, err := net.FileConn(file)
+	if err != nil {
+		return nil, err
+	}
+	return conn.(*net.UnixConn), nil
+}
+
+func sendFile(conn *net.UnixConn, message []byte, file *os.File) error {
+	_, _, err := conn.WriteMsgUnix(message, unix.UnixRights(int(file.Fd())), nil)
+	return err
+}
+
+func receiveFile(conn *net.UnixConn, message []byte) (*os.File, error) {
+	control := make([]byte, unix.CmsgSpace(4))
+	_, size, flags, _, err := conn.ReadMsgUnix(message, control)
+	if err != nil {
+		return nil, err
+	}
+	if flags&syscall.MSG_CTRUNC != 0 {
+		return nil, unix.EMFILE
+	}
+	messages, err := unix.ParseSocketControlMessage(control[:size])
+	if err != nil || len(messages) != 1 {
+		return nil, errors.Join(err, unix.EBADMSG)
+	}
+	fds, err := unix.ParseUnixRights(&messages[0])
+	if err != nil {
+		return nil, err
+	}
+	return os.NewFile(uintptr(fds[0]), "received"), nil
+}
