@@ -76,6 +76,7 @@ Exit status: 0 finished, 1 failed, 2 bad flags or settings, 3 stopped by a limit
 	flags.BoolVar(&f.session.Continue, "continue", false, "go on with this workspace's latest session")
 	flags.StringVar(&f.session.Resume, "resume", "", "go on with the session `ID`")
 	flags.StringArrayVar(&f.session.Allow, "allow", nil, "answer yes to the approvals of `TOOL`; widens no jail (repeats)")
+	flags.IntSliceVar(&f.session.Expose, "expose", nil, "let your own browser reach a shell job's server on `PORT` (repeats)")
 	flags.IntVar(&f.maxSteps, "max-steps", 0, "stop after `N` tool calls (default 300)")
 	flags.Int64Var(&f.maxTokens, "max-tokens", 0, "stop once the task has used `N` tokens")
 	flags.Float64Var(&f.maxCost, "max-cost", 0, "stop once the task has cost `USD` dollars")

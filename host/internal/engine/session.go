@@ -28,6 +28,8 @@ type SessionOptions struct {
 	Continue bool
 	// Allow names the tools whose approvals are answered with yes.
 	Allow []string
+	// Expose are the ports of shell jobs that the user's own programs may reach.
+	Expose []int
 	// User is nil when there is nobody to ask.
 	User approval.User
 }
@@ -87,6 +89,11 @@ func (s *Site) OpenSession(ctx context.Context, options SessionOptions, emit eve
 		// An MCP server's tools may not be known yet.
 		if _, err := tools.Find(name); !tools.Knows(name) && !strings.HasPrefix(name, "mcp__") {
 			return nil, Usage(fmt.Errorf("--allow: %w", err))
+		}
+	}
+	for _, port := range options.Expose {
+		if err := session.Expose(port); err != nil {
+			return nil, Usage(fmt.Errorf("--expose: %w", err))
 		}
 	}
 	held.release(session.Info())
