@@ -1,12 +1,8 @@
 package sdk
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
-	"net"
-	"net/http"
-	"net/url"
 	"os"
 	"strings"
 
@@ -69,15 +65,4 @@ func (*Setup) Environ() []string {
 		}
 	}
 	return env
-}
-
-// HTTPClient returns a new client whose requests go through the host's proxy,
-// which lets through the provider's endpoint and the hosts that were granted.
-func (s *Setup) HTTPClient() *http.Client {
-	return &http.Client{Transport: &http.Transport{
-		Proxy: http.ProxyURL(&url.URL{Scheme: "http", Host: "egress.invalid"}),
-		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
-			return new(net.Dialer).DialContext(ctx, "unix", s.EgressSocket)
-		},
-	}}
 }

@@ -51,11 +51,11 @@ func mayImport(from, imported string) bool {
 	case top == "host":
 		return layerOf(from) >= 0 && (under("sdk", to) || layerOf(to) >= 0 && layerOf(to) < layerOf(from))
 	case top == "browser-plugin":
-		return to == "sdk" || under(top, to)
+		return to == "sdk" || to == "sdk/download" || under(top, to)
 	case strings.HasSuffix(top, "-plugins"):
 		plugin, _, _ := strings.Cut(rest, "/")
 		// A package such as openaitest imitates a vendor for the conformance suite.
-		return to == "sdk" || to == "sdk/providerkit" || to == "sdk/ignore" || to == "sdk/statefile" || to == "sdk/task" || under(top+"/"+plugin, to) || strings.HasSuffix(from, "test") && strings.HasSuffix(to, "test")
+		return to == "sdk" || to == "sdk/providerkit" || to == "sdk/ignore" || to == "sdk/download" || to == "sdk/statefile" || to == "sdk/task" || under(top+"/"+plugin, to) || strings.HasSuffix(from, "test") && strings.HasSuffix(to, "test")
 	}
 	return false
 }

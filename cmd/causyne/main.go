@@ -11,6 +11,7 @@ import (
 	"github.com/causyne/causyne/builtin-plugins/script"
 	"github.com/causyne/causyne/builtin-plugins/shell"
 	"github.com/causyne/causyne/builtin-plugins/verify"
+	"github.com/causyne/causyne/builtin-plugins/web"
 	"github.com/causyne/causyne/host"
 	"github.com/causyne/causyne/manifests"
 	"github.com/causyne/causyne/providers-plugins/anthropic"
@@ -35,6 +36,7 @@ var bundle = host.Bundle{
 		"replay":           replay.Plugin,
 		"script":           script.Plugin,
 		"shell":            shell.Plugin,
+		"web":              web.Plugin,
 		"verify":           verify.Plugin,
 	},
 }
