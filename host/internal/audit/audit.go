@@ -37,6 +37,10 @@ type record struct {
 	Plugin string `json:"plugin,omitempty"`
 	Host   string `json:"host,omitempty"`
 	Path   string `json:"path,omitempty"`
+
+	Agent        string `json:"agent,omitempty"`
+	TokensBefore int64  `json:"tokensBefore,omitempty"`
+	TokensAfter  int64  `json:"tokensAfter,omitempty"`
 }
 
 // Log is one run's way into the audit log. It is safe for concurrent use.
@@ -84,6 +88,11 @@ func (l *Log) Host(plugin, host string, approved bool) error {
 
 // Tampered records a change to a path that the jail could not protect.
 func (l *Log) Tampered(path string) error { return l.write(record{Type: "path.tampered", Path: path}) }
+
+// Compacted records that a conversation was made shorter. The agent is empty for the main one.
+func (l *Log) Compacted(agent, how string, before, after int64) error {
+	return l.write(record{Type: "context.compacted", Agent: agent, Reason: how, TokensBefore: before, TokensAfter: after})
+}
 
 // Close closes the file.
 func (l *Log) Close() error { return l.writer.Close() }

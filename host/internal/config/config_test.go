@@ -229,6 +229,7 @@ func TestEveryKeyIsKept(t *testing.T) {
 	want.KeyVariables = []string{"K"}
 	want.UtilityModel, want.UserUtilityModel, want.Effort, want.MaxActive = "e/small", "e/small", "high", 2
 	want.ContextGuardCap, want.ContextGuardTurnCap, want.Local, want.Remote, want.Theme = 0.8, 0.2, false, false, "dark"
+	want.TurnCapSet = true
 	want.Skills, want.Prompts, want.PluginPaths, want.Budget = []string{"~/s"}, []string{"p"}, []string{"/x"}, Budget{1000, 2, 0.5, 4}
 	want.Endpoints["e"] = Endpoint{Preset: "vllm", Secret: true, Local: true, MaxActive: 1, APIKeyEnv: "K", Models: map[string]Model{
 		"m.1": {ContextWindow: 8, MaxOutputTokens: 7, MaxActive: 6, Price: &Price{Input: 1, Output: 2, CacheRead: new(0.0)}},
@@ -331,7 +332,7 @@ func FuzzAProjectNeverLoosens(f *testing.F) {
 			t.Errorf("loosened to %+v", after)
 		}
 		if diff := differences(before.Settings, after.Settings, "Model", "UtilityModel", "ProjectChoseModel", "ProjectChoseUtilityModel", "Effort",
-			"Mode", "MaxSteps", "MaxAttempts", "MaxActive", "Budget", "ToolTimeout", "ToolTimeoutLimit", "ContextGuardCap", "ContextGuardTurnCap",
+			"Mode", "MaxSteps", "MaxAttempts", "MaxActive", "Budget", "ToolTimeout", "ToolTimeoutLimit", "ContextGuardCap", "ContextGuardTurnCap", "TurnCapSet",
 			"Remote", "Skills", "Prompts", "AllowedTools", "DeniedTools", "DenyRead", "EnvRefuse", "Warnings"); diff != "" {
 			t.Error(diff)
 		}

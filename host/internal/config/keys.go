@@ -18,6 +18,12 @@ func (r *reader) table() shape {
 	})...)
 }
 
+// noteTurnCap does not count a project's value that was ignored.
+func (r *reader) noteTurnCap(m member) error {
+	r.TurnCapSet = r.TurnCapSet || !m.inProject() || r.ContextGuardTurnCap < Defaults().ContextGuardTurnCap
+	return nil
+}
+
 func (r *reader) modelKeys() []key {
 	return []key{
 		{name: "model", about: "The model, as ENDPOINT/MODEL.", project: true, shape: modelChoice(&r.Model, &r.ProjectChoseModel)},
@@ -54,7 +60,7 @@ func (r *reader) limitKeys() []key {
 		{name: "retryBase", about: "The first wait between tries, which then doubles.", shape: scalar(&r.RetryBase, duration())},
 		{name: "retryMax", about: "The longest wait between tries.", shape: scalar(&r.RetryMax, duration())},
 		{name: "contextGuardCap", about: "The share of the context window that a conversation may fill. Above 1 it is a percentage.", project: true, shape: ceiling(&r.ContextGuardCap, share())},
-		{name: "contextGuardTurnCap", about: "The share of the context window that one turn may add. Above 1 it is a percentage.", project: true, shape: ceiling(&r.ContextGuardTurnCap, share())},
+		{name: "contextGuardTurnCap", about: "The share of the context window that one turn may add. Above 1 it is a percentage.", project: true, shape: ceiling(&r.ContextGuardTurnCap, share()).then(r.noteTurnCap)},
 	}
 }
 

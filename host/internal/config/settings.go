@@ -59,6 +59,8 @@ type Settings struct {
 
 	// ContextGuardCap and ContextGuardTurnCap are shares of the window, up to 1: in all, and added by one turn.
 	ContextGuardCap, ContextGuardTurnCap float64
+	// TurnCapSet says that ContextGuardTurnCap is not just the default.
+	TurnCapSet bool
 	// Local and Remote say which endpoints subagents may use.
 	Local, Remote bool
 	Theme         string

@@ -28,6 +28,29 @@ type Message struct {
 	Origin string `json:"origin,omitempty"`
 	// Loads names the tools that a user's message added to the requests from then on.
 	Loads []string `json:"loads,omitempty"`
+	// Count is set on an assistant's message if the server counted the request for it.
+	Count *Count `json:"count,omitempty"`
+	// Digest is set on the user's message that stands for the compacted start of a conversation.
+	Digest *Digest `json:"digest,omitempty"`
+}
+
+// Count is the size of a request, in tokens: as the server gave it, and as the host had estimated it.
+type Count struct {
+	Tokens   int64 `json:"tokens"`
+	Estimate int64 `json:"estimate"`
+}
+
+// Digest is what is known of compacted messages, in a form that the next compaction can add to.
+// Its lists are oldest first.
+type Digest struct {
+	// Summary is a model's.
+	Summary string `json:"summary,omitempty"`
+	// Todos are the arguments of the last to-do list.
+	Todos string `json:"todos,omitempty"`
+	// Answers are the user's, each with its question.
+	Answers []string `json:"answers,omitempty"`
+	Paths   []string `json:"paths,omitempty"`
+	Steps   []string `json:"steps,omitempty"`
 }
 
 // Part is an image, a call or a result if that field is set, and otherwise text.
@@ -65,6 +88,8 @@ type Result struct {
 	IsError bool    `json:"isError,omitempty"`
 	// Loads names the tools that this call added to the requests after it.
 	Loads []string `json:"loads,omitempty"`
+	// Spill is the file that has the text, once that was shortened to make room.
+	Spill string `json:"spill,omitempty"`
 	// Diff shows the user what changed. It is not stored.
 	Diff string `json:"-"`
 }

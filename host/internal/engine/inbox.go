@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"github.com/causyne/causyne/host/internal/conversation"
+	"github.com/causyne/causyne/host/internal/picture"
 )
 
 // Input is something that the user says.
@@ -15,7 +16,7 @@ type Input struct {
 func (in Input) message() conversation.Message {
 	message := conversation.Say(in.Text)
 	for _, image := range in.Images {
-		message.Parts = append(message.Parts, conversation.Part{Image: &image})
+		picture.Attach(&message, image)
 	}
 	return message
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -109,7 +108,7 @@ func (s *Session) open(options SessionOptions) (err error) {
 		return errors.Join(err, s.journal.Close())
 	}
 	jails, err := s.site.jails(s.policy, s.audit, s.emit)
-	jails.SessionDir, jails.Spill = s.journal.Dir, filepath.Join(s.journal.Dir, "spill")
+	jails.SessionDir, jails.Spill = s.journal.Dir, s.journal.SpillDir()
 	if err = errors.Join(err, os.MkdirAll(jails.Spill, 0o700)); err != nil {
 		return errors.Join(err, s.audit.Close(), s.journal.Close())
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/causyne/causyne/host/internal/event"
 	"github.com/causyne/causyne/host/internal/gate"
 	"github.com/causyne/causyne/host/internal/hooks"
+	"github.com/causyne/causyne/host/internal/window"
 	"github.com/causyne/causyne/sdk"
 	"github.com/causyne/causyne/sdk/task"
 )
@@ -23,7 +24,7 @@ func (s *Session) Run(ctx context.Context, input Input) event.Done {
 	s.models.meter.NewTask()
 	t := &turn{Session: s, gate: s.gate(task.Shape(input.Text))}
 	main := &agent.Agent{
-		Model: s.models.main(), Gate: t.gate, Journal: t, Overseer: t, Emit: s.emit, MaxSteps: s.site.Settings.MaxSteps,
+		Model: s.mainWindow(), Gate: t.gate, Journal: t, Overseer: t, Emit: s.emit, MaxSteps: s.site.Settings.MaxSteps,
 	}
 	done := main.Run(ctx, t.opening(ctx, input))
 
@@ -41,6 +42,7 @@ func (s *Session) gate(shape sdk.Shape) *gate.Gate {
 		Catalog: s.tools, Policy: s.policy, Launcher: s.launcher, Audit: s.audit, Spills: s.spills, Emit: s.emit,
 		Hooks:   hooks.Runner{Launcher: s.launcher, Plugins: s.plugins, Spec: s.specOf, Emit: s.emit, SessionID: s.journal.ID, Shape: shape},
 		Timeout: s.site.Settings.ToolTimeout, TimeoutLimit: s.site.Settings.ToolTimeoutLimit,
+		OutputLimit: window.ResultLimit(s.models.current().Facts.ContextWindow),
 	}
 }
 

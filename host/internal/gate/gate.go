@@ -33,6 +33,8 @@ type Gate struct {
 	Agent string
 	// Timeout is a call's deadline, and TimeoutLimit the most that a model may ask for.
 	Timeout, TimeoutLimit time.Duration
+	// OutputLimit, if set, lowers the bytes of a result to what the model's window has room for.
+	OutputLimit int
 
 	// Await, if set, waits for a tool that is not known yet and may be about to be.
 	Await func(ctx context.Context, name string)

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -10,10 +11,8 @@ import (
 )
 
 const (
-	// maxOutput is the most that reaches the model whole. Of more, it gets the head and the tail.
-	maxOutput = 32 << 10
-	headSize  = 10 << 10
-	tailSize  = 18 << 10
+	// maxOutput is the most that reaches a model whole, and minOutput the least that a small window lowers that to.
+	maxOutput, minOutput = 32 << 10, 2 << 10
 	// maxSpill bounds the file of one call, and maxSpills those of a run.
 	maxSpill  = 16 << 20
 	maxSpills = 256 << 20
@@ -25,9 +24,34 @@ type Spills struct {
 	used atomic.Int64
 }
 
+// Keep puts text in a file, as much as the limits let it, and returns the file's path.
+func (s *Spills) Keep(text string) (string, error) {
+	o := &output{spills: s}
+	o.file, o.spillErr = os.CreateTemp(s.Dir, "*.txt")
+	o.spill([]byte(text))
+	if o.closeSpill(); o.spilled == 0 {
+		return "", cmp.Or(o.spillErr, errors.New("there is no text"))
+	}
+	return o.file.Name(), nil
+}
+
+// allowance is how much of a call's output the model gets, in bytes: all up to whole, and of more, a head and a tail.
+type allowance struct{ whole, head, tail int }
+
+// allow favours the end of what a command prints, where it says how it went, and the start of anything else.
+func allow(limit int, runsCommands bool) allowance {
+	whole := max(minOutput, min(cmp.Or(limit, maxOutput), maxOutput))
+	less, more := whole*5/16, whole*9/16
+	if runsCommands {
+		return allowance{whole: whole, head: less, tail: more}
+	}
+	return allowance{whole: whole, head: more, tail: less}
+}
+
 // output collects a call's output in bounded memory.
 type output struct {
 	spills *Spills
+	size   allowance
 	// head is all of the output until there is too much, and then its start.
 	head, tail []byte
 	total      int64
@@ -40,24 +64,24 @@ type output struct {
 
 var errSpillFull = errors.New("the limit was reached")
 
-func (s *Spills) newOutput() *output { return &output{spills: s} }
+func (s *Spills) newOutput(size allowance) *output { return &output{spills: s, size: size} }
 
 func (o *output) add(p []byte) {
 	o.total += int64(len(p))
-	if o.total <= maxOutput {
+	if o.total <= int64(o.size.whole) {
 		o.head = append(o.head, p...)
 		return
 	}
 	if o.tail == nil {
 		o.file, o.spillErr = os.CreateTemp(o.spills.Dir, "*.txt")
 		o.spill(o.head)
-		o.tail = append(make([]byte, 0, maxOutput+tailSize), o.head...)
-		o.head = append(o.head, p[:min(len(p), headSize)]...)[:headSize]
+		o.tail = append(make([]byte, 0, o.size.whole+o.size.tail), o.head...)
+		o.head = append(o.head, p[:min(len(p), o.size.head)]...)[:o.size.head]
 	}
 	o.spill(p)
-	p = p[max(0, len(p)-tailSize):]
+	p = p[max(0, len(p)-o.size.tail):]
 	if len(o.tail)+len(p) > cap(o.tail) {
-		o.tail = o.tail[:copy(o.tail, o.tail[len(o.tail)-tailSize:])]
+		o.tail = o.tail[:copy(o.tail, o.tail[len(o.tail)-o.size.tail:])]
 	}
 	o.tail = append(o.tail, p...)
 }
@@ -80,18 +104,22 @@ func (o *output) finish() string {
 	if o.tail == nil {
 		return string(o.head)
 	}
-	head, tail := trimToLine(string(o.head)), skipToLine(string(o.tail[len(o.tail)-tailSize:]))
+	o.closeSpill()
+	head, tail := trimToLine(string(o.head)), skipToLine(string(o.tail[len(o.tail)-o.size.tail:]))
 	return fmt.Sprintf("%s\n[%d of %d bytes were cut here. %s]\n%s",
-		strings.TrimSuffix(head, "\n"), o.total-int64(len(head)+len(tail)), o.total, o.closeSpill(), tail)
+		strings.TrimSuffix(head, "\n"), o.total-int64(len(head)+len(tail)), o.total, o.whereabouts(), tail)
 }
 
-func (o *output) closeSpill() string {
+func (o *output) closeSpill() {
 	if o.file != nil {
 		o.spillErr = errors.Join(o.spillErr, o.file.Close())
 		if o.spilled == 0 {
 			_ = os.Remove(o.file.Name()) // empty either way
 		}
 	}
+}
+
+func (o *output) whereabouts() string {
 	switch {
 	case o.spilled == 0:
 		return fmt.Sprintf("They could not be kept: %v.", o.spillErr)

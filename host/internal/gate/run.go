@@ -15,15 +15,15 @@ import (
 	"github.com/causyne/causyne/host/internal/conversation"
 	"github.com/causyne/causyne/host/internal/denial"
 	"github.com/causyne/causyne/host/internal/launcher"
+	"github.com/causyne/causyne/host/internal/picture"
 	"github.com/causyne/causyne/sdk"
 	"github.com/causyne/causyne/sdk/pluginv1"
 )
 
 const (
-	maxHints      = 4
-	maxImages     = 4
-	maxImageBytes = 5 << 20
-	maxDiff       = 64 << 10
+	maxHints  = 4
+	maxImages = 4
+	maxDiff   = 64 << 10
 )
 
 var errDeadline = errors.New("the deadline passed")
@@ -44,7 +44,7 @@ func (g *Gate) run(ctx context.Context, c checked) (conversation.Result, *conver
 	}
 	ctx, cancel := g.withDeadline(ctx, c.timeout)
 	defer cancel()
-	out := g.Spills.newOutput()
+	out := g.Spills.newOutput(allow(g.OutputLimit, c.tool.Granted.Has(sdk.Subprocess)))
 	last, err := g.exchange(ctx, instance, c, out)
 	stopped := context.Cause(ctx)
 	out.add(last.GetText())
@@ -67,7 +67,7 @@ func (g *Gate) run(ctx context.Context, c checked) (conversation.Result, *conver
 }
 
 func (g *Gate) bound(result conversation.Result) conversation.Result {
-	out := g.Spills.newOutput()
+	out := g.Spills.newOutput(allow(g.OutputLimit, false))
 	out.add([]byte(result.Text))
 	result.Text = out.finish()
 	return result
@@ -145,13 +145,16 @@ func describeLoss(instance *launcher.Instance, err error) string {
 func attach(result *conversation.Result, last *pluginv1.CallResult) (notes []string) {
 	diff := last.GetDiff()
 	result.Diff = conversation.Valid(string(diff[:min(len(diff), maxDiff)]))
-	for _, image := range last.GetImages() {
-		if len(image.GetData()) <= maxImageBytes && len(result.Images) < maxImages {
-			result.Images = append(result.Images, conversation.Image{MediaType: image.GetMediaType(), Data: image.GetData()})
+	images := last.GetImages()
+	for _, image := range images[:min(len(images), maxImages)] {
+		if fitted, err := picture.Fit(conversation.Image{Data: image.GetData()}); err != nil {
+			notes = append(notes, fmt.Sprintf("An image was left out: %v.", err))
+		} else {
+			result.Images = append(result.Images, fitted)
 		}
 	}
-	if left := len(last.GetImages()) - len(result.Images); left > 0 {
-		notes = append(notes, fmt.Sprintf("Left out %d image(s): a result may have %d, of %d MiB each.", left, maxImages, maxImageBytes>>20))
+	if left := len(images) - maxImages; left > 0 {
+		notes = append(notes, fmt.Sprintf("Left out %d image(s): a result may have %d.", left, maxImages))
 	}
 	return notes
 }

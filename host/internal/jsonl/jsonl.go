@@ -86,6 +86,13 @@ func (w *Writer) write(line []byte) error {
 	return nil
 }
 
+// Size is where a sole writer's last whole record ends.
+func (w *Writer) Size() int64 {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.size
+}
+
 // Sync makes what was appended survive a loss of power.
 func (w *Writer) Sync() error { return w.file.Sync() }
 
@@ -110,6 +117,11 @@ func Read[T any](path string, each func(T) error) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
+	return Parse(path, data, each)
+}
+
+// Parse is [Read] for a file's content.
+func Parse[T any](path string, data []byte, each func(T) error) (int64, error) {
 	size, number := 0, 0
 	for line := range bytes.Lines(data) {
 		number++

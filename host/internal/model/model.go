@@ -35,6 +35,8 @@ type Reply struct {
 	// Message has valid text, and calls with ids that are new to the conversation.
 	Message conversation.Message
 	Stop    sdk.Stop
+	// InputTokens is the server's count of the request, or 0 if it gave none.
+	InputTokens int64
 }
 
 // Retries says how failures that may pass are retried.
@@ -67,9 +69,14 @@ func (c *Client) Generate(ctx context.Context, request Request) (Reply, error) {
 		if err := c.Meter.Check(); err != nil {
 			return Reply{}, err
 		}
-		reply, err := c.attempt(ctx, wire)
+		received := &reception{emit: c.Emit}
+		answer, err := c.attempt(ctx, wire, received)
 		if err == nil {
-			return decodeReply(reply, c.origin(), request.Messages), nil
+			reply := decodeReply(answer, c.origin(), request.Messages)
+			if received.usage != nil {
+				reply.InputTokens = received.usage.InputTokens
+			}
+			return reply, nil
 		}
 		if ctx.Err() != nil {
 			return Reply{}, context.Cause(ctx)

@@ -29,8 +29,7 @@ var (
 )
 
 // attempt sends the request once, and counts what it used even if it failed: the vendor does.
-func (c *Client) attempt(ctx context.Context, request *pluginv1.GenerateRequest) (*pluginv1.Reply, error) {
-	r := &reception{emit: c.Emit}
+func (c *Client) attempt(ctx context.Context, request *pluginv1.GenerateRequest, r *reception) (*pluginv1.Reply, error) {
 	reply, err := c.exchange(ctx, request, r)
 	if reply == nil && r.usage == nil && !r.began {
 		return nil, err

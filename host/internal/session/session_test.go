@@ -123,10 +123,10 @@ func TestOnlyOneOpenerHasASession(t *testing.T) {
 
 func TestContinuePicksTheSessionLastWrittenTo(t *testing.T) {
 	store := newStore(t)
-	other := must(store.Create())
-	must(0, other.Close())
+	other, silent := must(store.Create()), must(store.Create())
+	must(0, errors.Join(other.Append(stored[0]), other.Close(), silent.Close()))
 	for _, latest := range []string{"old", other.ID} {
-		path := plant(store, nil)
+		path := plant(store, must(os.ReadFile(fixture)))
 		must(0, errors.Join(os.Chtimes(path, time.Time{}, time.Unix(1, 0)), os.Chtimes(other.Dir+extension, time.Time{}, time.Unix(1, 0))))
 		must(0, os.Chtimes(filepath.Join(store.dir(), latest+extension), time.Time{}, time.Unix(9, 0)))
 		s := must(store.Continue())

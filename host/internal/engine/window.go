@@ -1,0 +1,85 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/causyne/causyne/host/internal/approval"
+	"github.com/causyne/causyne/host/internal/conversation"
+	"github.com/causyne/causyne/host/internal/event"
+	"github.com/causyne/causyne/host/internal/model"
+	"github.com/causyne/causyne/host/internal/session"
+	"github.com/causyne/causyne/host/internal/window"
+)
+
+// Sessions lists, reads, forks and deletes stored sessions.
+func (s *Site) Sessions() session.Store { return s.store() }
+
+// window is the model for one turn of an agent that nobody watches. The agent is a subagent's id, or empty.
+// Its gate should have the [window.ResultLimit] of the same client.
+func (s *Session) window(client *model.Client, journal window.Journal, agent string) *window.Window {
+	return &window.Window{
+		Model: client, Journal: journal, Size: client.Facts.ContextWindow, Spill: s.spills.Keep, Summarise: s.summarise, Emit: client.Emit,
+		Guard:  window.Guard{Cap: s.site.Settings.ContextGuardCap, TurnCap: s.site.Settings.ContextGuardTurnCap},
+		Record: func(how string, before, after int64) error { return s.audit.Compacted(agent, how, before, after) },
+	}
+}
+
+func (s *Session) mainWindow() *window.Window {
+	w := s.window(s.models.main(), s.journal, "")
+	w.Guard.TurnCapStops = s.site.Settings.TurnCapSet
+	if s.policy.User != nil {
+		w.Guard.Ask = func(ctx context.Context, question string, choices []string) (string, bool) {
+			return s.policy.Ask(ctx, approval.Question{From: "causyne", Text: question, Choices: choices})
+		}
+	}
+	return w
+}
+
+// nextRequest is the one that the main agent would make now.
+func (s *Session) nextRequest() model.Request {
+	view, messages := s.view.Load(), s.journal.Messages()
+	return model.Request{System: view.system, Messages: messages, Tools: view.tools.Offered(messages)}
+}
+
+// Context says how full the main agent's context is. It may be called during a turn.
+func (s *Session) Context() window.Use {
+	return window.Measure(s.nextRequest(), s.models.current().Facts.ContextWindow)
+}
+
+// Compact puts a model's summary in the place of the conversation, but for the user's own
+// words and the last step. A notice says what that gained. If it fails, nothing changes.
+func (s *Session) Compact(ctx context.Context) error {
+	s.models.meter.NewTask()
+	if err := s.mainWindow().Compact(ctx, s.nextRequest()); err != nil {
+		return err
+	}
+	return s.journal.Sync()
+}
+
+// summarise falls back on the main model, which has seen the conversation already.
+func (s *Session) summarise(ctx context.Context, messages []conversation.Message, limit int64) (summary string, err error) {
+	with := func(choice Choice) (string, error) {
+		client, err := s.models.newClient(choice, func(e event.Event) {
+			switch e.(type) {
+			case event.Usage, event.Notice: // its text is not an answer to the user
+				s.emit(e)
+			}
+		})
+		if err != nil {
+			return "", err
+		}
+		client.Effort = ""
+		return window.Summariser{Model: client, Size: choice.Facts.ContextWindow}.Summarise(ctx, messages, limit)
+	}
+	main := s.models.current()
+	utility, err := s.site.Utility(ctx, main)
+	if err == nil {
+		summary, err = with(utility)
+	}
+	if err == nil || ctx.Err() != nil || utility.String() == main.String() {
+		return summary, err
+	}
+	s.emit(event.Notice{Text: fmt.Sprintf("%s writes the summary, since the utility model failed: %v", main, err)})
+	return with(main)
+}
