@@ -19,7 +19,7 @@ var layers = [][]string{
 	{"conversation", "egress", "jail", "jsonl", "mode", "scratch", "shellrisk", "statefile", "textfile"},
 	{"event", "manifest", "picture"},
 	{"access", "approval", "audit", "auth", "checkpoint", "config", "prompt", "session", "trust"},
-	{"budget", "catalog", "denial", "endpoint", "launcher", "skill"},
+	{"budget", "catalog", "denial", "endpoint", "launcher", "skill", "userhook"},
 	{"hooks", "mcp", "model"},
 	{"gate", "window"},
 	{"agent"},

@@ -52,6 +52,7 @@ func Run(args []string, manifests fs.FS) int {
 	root.AddCommand(a.runCommand(), a.execCommand(), a.demoCommand(), a.doctorCommand(),
 		a.loginCommand(), a.logoutCommand(), a.modelsCommand(), a.usageCommand(), a.configCommand())
 	root.AddCommand(a.plansCommand(), a.memoryCommand())
+	root.AddCommand(a.hooksCommand())
 	root.SetArgs(args)
 	// The commands report their own failures, so what is left is cobra's view of the command line.
 	if command, err := root.ExecuteC(); err != nil {

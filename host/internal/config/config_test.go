@@ -18,6 +18,7 @@ import (
 
 	"github.com/causyne/causyne/host/internal/egress"
 	"github.com/causyne/causyne/host/internal/mode"
+	"github.com/causyne/causyne/sdk"
 )
 
 const user = `{"model": "local/a", "mode": "ask", "allowedTools": ["fs_*"], "deniedTools": ["fs_delete"], "denyRead": ["secret"],
@@ -171,7 +172,7 @@ func TestAFaultStopsWithItsFileAndLine(t *testing.T) {
 		`"denyRead": [""]`:                           "empty",
 		`"allowNet": ["a b"]`:                        "HOST:PORT",
 		`"schemaVersion": 2`:                         "upgrade",
-		`"hooks": [{}]`:                              "cannot enforce",
+		`"hooks": [{}]`:                              `needs an "event"`,
 		`"tokenBudget": {"maxCostUsd": -1}`:          "tokenBudget.maxCostUsd: it must not be negative",
 		`"tokenBudget": {"maxCostUsd": "1,5"}`:       "a number",
 		`"tokenBudget": {"maxCostUsd": "NaN"}`:       "a number",
@@ -234,7 +235,10 @@ func TestEveryKeyIsKept(t *testing.T) {
 	want.Endpoints["e"] = Endpoint{Preset: "vllm", Secret: true, Local: true, MaxActive: 1, APIKeyEnv: "K", Models: map[string]Model{
 		"m.1": {ContextWindow: 8, MaxOutputTokens: 7, MaxActive: 6, Price: &Price{Input: 1, Output: 2, CacheRead: new(0.0)}},
 	}}
-	want.Hooks = []Hook{{Event: "PreToolUse", Tools: Patterns{"shell"}, Command: []string{"c"}, Timeout: 5 * time.Millisecond}}
+	want.Hooks = []Hook{{
+		Event: "PreToolUse", Tools: Patterns{"shell"}, Command: []string{"c"}, Timeout: 5 * time.Millisecond,
+		KnownAs: map[string]string{"shell": "sysRun"}, Capabilities: []sdk.Capability{sdk.WorkspaceRead, sdk.Subprocess},
+	}}
 	want.MCPServers = map[string]MCPServer{"n": {
 		Command: "node", Args: []string{"s"}, Env: map[string]string{"A": " b"}, Exclude: Patterns{"x*"}, Timeout: 30 * time.Second, Enabled: true,
 	}}

@@ -1,17 +1,24 @@
 package config
 
 import (
+	"slices"
 	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/causyne/causyne/host/internal/manifest"
+	"github.com/causyne/causyne/sdk"
 )
 
 // Hook is a program that checks tool calls.
 type Hook struct {
 	Name, Event string
 	// Tools is empty for every tool.
-	Tools                 Patterns
-	Command, Capabilities []string
+	Tools Patterns
+	// KnownAs has the npm package's name for each tool that the hook asked for by that name alone.
+	KnownAs      map[string]string
+	Command      []string
+	Capabilities []sdk.Capability
 	// Timeout is zero for the default.
 	Timeout time.Duration
 	Enabled bool
@@ -28,8 +35,16 @@ func hooks(target *[]Hook) shape {
 			if err := hook(&h).read(element); err != nil {
 				return err
 			}
-			if h.Enabled { // a guard never vanishes silently
-				return element.fault(`this version of causyne cannot enforce hooks; remove it, or give it "enabled": false, to run without`)
+			if listed, given := element.member("capabilities"); !given || listed.isNull() {
+				h.Capabilities = []sdk.Capability{sdk.WorkspaceRead, sdk.Subprocess}
+			}
+			// A guard never vanishes silently, so one that cannot run is no mere warning.
+			switch {
+			case !h.Enabled:
+			case h.Event == "":
+				return element.fault(`it needs an "event": PreToolUse or PostToolUse`)
+			case len(h.Command) == 0 || h.Command[0] == "":
+				return element.fault(`it needs a "command", as in ["/path/to/check", "--strict"]`)
 			}
 			*target = append(*target, h)
 		}
@@ -42,15 +57,43 @@ func hook(h *Hook) shape {
 	return object(
 		key{name: "name", about: "What messages call it.", shape: scalar(&h.Name, text())},
 		key{name: "event", about: "When it runs.", shape: scalar(&h.Event, oneOf("an event", "PreToolUse", "PostToolUse"))},
-		key{name: "tools", about: "The tools that it checks. By default all.", shape: list(&h.Tools, guardedTools)},
+		key{name: "tools", about: "The tools that it checks. By default all.", shape: list(&h.Tools, h.tools)},
 		key{name: "tool", about: "One tool that it checks.", shape: scalar(&tool, text()).then(func(m member) error {
-			tools, err := guardedTools(m, []string{tool})
+			tools, err := h.tools(m, []string{tool})
 			h.Tools = append(h.Tools, tools...)
 			return err
 		})},
 		key{name: "command", about: "The program and its arguments. No shell reads them.", shape: list(&h.Command, words)},
-		key{name: "capabilities", about: "What its jail allows.", shape: list(&h.Capabilities, words)},
+		key{name: "capabilities", about: "What its jail allows. By default workspace:read and subprocess.", shape: list(&h.Capabilities, hookCapabilities)},
 		key{name: "timeoutMs", about: "Its deadline.", shape: scalar(&h.Timeout, duration())},
 		key{name: "enabled", about: "Whether it runs.", shape: scalar(&h.Enabled, boolean())},
 	)
+}
+
+// tools also notes the old names, since a program that was written for one may compare its input with it.
+func (h *Hook) tools(m member, texts []string) (Patterns, error) {
+	if slices.Contains(texts, "") {
+		return nil, m.fault(`a tool's name is empty; "*" stands for every tool`)
+	}
+	tools, err := guardedTools(m, texts)
+	for _, old := range oldTools {
+		if given := Patterns(texts); given.Match(old.name) && !given.Match(old.now) && h.KnownAs[old.now] == "" {
+			if h.KnownAs == nil {
+				h.KnownAs = map[string]string{}
+			}
+			h.KnownAs[old.now] = old.name
+		}
+	}
+	return tools, err
+}
+
+func hookCapabilities(m member, texts []string) ([]sdk.Capability, error) {
+	var capabilities []sdk.Capability
+	for _, text := range texts {
+		if err := manifest.CheckCapability(sdk.Capability(text)); err != nil {
+			return nil, m.fault("%v", err)
+		}
+		capabilities = append(capabilities, sdk.Capability(text))
+	}
+	return capabilities, nil
 }

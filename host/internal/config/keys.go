@@ -71,7 +71,7 @@ func (r *reader) extensionKeys() []key {
 		{name: "pluginPaths", about: "More folders of plugins.", shape: list(&r.PluginPaths, paths)},
 		{name: "pluginSettings", about: "The plugins' own settings, by plugin.", shape: pluginSettings(&r.Settings)},
 		{name: "mcpServers", about: "MCP servers, by name. This version starts none.", shape: mcpServers(&r.MCPServers)},
-		{name: "hooks", about: "Programs that check tool calls. This version cannot run them, so an enabled one is an error.", shape: hooks(&r.Hooks)},
+		{name: "hooks", about: "Programs that check tool calls.", shape: hooks(&r.Hooks)},
 	}
 }
 

@@ -67,7 +67,8 @@ func (c Capabilities) WithoutWrite() Capabilities {
 
 func (c Capabilities) String() string { return strings.Trim(fmt.Sprint([]sdk.Capability(c)), "[]") }
 
-func checkCapability(capability sdk.Capability) error {
+// CheckCapability says what is wrong with one, if anything.
+func CheckCapability(capability sdk.Capability) error {
 	plain := []sdk.Capability{sdk.WorkspaceRead, sdk.WorkspaceWrite, sdk.Subprocess, sdk.Toolchains, sdk.Network,
 		sdk.Preview, sdk.State, sdk.SessionState, sdk.WorkspaceState}
 	kind, argument, _ := strings.Cut(string(capability), ":")

@@ -148,7 +148,7 @@ func (c *checker) member(list string, index int, name string) {
 
 func (c *checker) capabilities(field string, capabilities []sdk.Capability) {
 	for _, capability := range capabilities {
-		err := checkCapability(capability)
+		err := CheckCapability(capability)
 		c.require(err == nil, field, "%v", err)
 	}
 }

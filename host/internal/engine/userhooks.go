@@ -1,0 +1,17 @@
+package engine
+
+import (
+	"github.com/causyne/causyne/host/internal/manifest"
+	"github.com/causyne/causyne/host/internal/userhook"
+)
+
+// UserHooks are the enabled hook programs of the settings.
+func (s *Site) UserHooks() *userhook.Set { return userhook.New(s.Settings.Hooks, s.Planner) }
+
+func (s *Session) userHookStage() stage {
+	set := s.site.UserHooks()
+	return func(plugins []*manifest.Plugin) ([]*manifest.Plugin, []string) {
+		hooks, warnings := set.Plugins()
+		return append(plugins, hooks...), warnings
+	}
+}
