@@ -1,0 +1,3 @@
+module example.com/envguard
+
+go 1.26.0

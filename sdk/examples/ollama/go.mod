@@ -1,0 +1,3 @@
+module example.com/ollama
+
+go 1.26.0
