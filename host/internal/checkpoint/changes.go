@@ -1,0 +1,202 @@
+package checkpoint
+
+import (
+	"maps"
+	"slices"
+	"strings"
+)
+
+// change is what became of one path.
+type change struct {
+	path          string
+	before, after entry
+}
+
+func (c change) reversed() change { return change{c.path, c.after, c.before} }
+
+// omitted says why the change cannot be taken back, if it cannot. A folder's mode always can be.
+func (c change) omitted() Reason {
+	if c.before.isDir() && c.after.isDir() && c.before.mode != c.after.mode {
+		return 0
+	}
+	return max(c.before.omitted, c.after.omitted)
+}
+
+// isNone is false for a folder that was lost sight of, since anything may have happened in it.
+func (c change) isNone() bool {
+	return c.before.same(c.after) && (!c.before.isDir() || !c.before.kept() || c.after.kept())
+}
+
+// changeSet holds changes by their paths.
+type changeSet map[string]change
+
+// then adds a later change.
+func (set changeSet) then(c change) {
+	if earlier, ok := set[c.path]; ok {
+		c.before = earlier.before
+	}
+	set[c.path] = c
+}
+
+// sorted has each folder before what it holds.
+func (set changeSet) sorted() []change {
+	changes := slices.SortedFunc(maps.Values(set), func(a, b change) int { return strings.Compare(a.path, b.path) })
+	return slices.DeleteFunc(changes, change.isNone)
+}
+
+// compare reports the differences between a span's snapshots. It reads only the folders that differ.
+func (o *objects) compare(s span, report func(change)) error {
+	before, err := o.top(s.Before)
+	if err != nil {
+		return err
+	}
+	after, err := o.top(s.After)
+	if err != nil || !after.exists() {
+		return err
+	}
+	if c := (change{".", before, after}); !c.isNone() {
+		report(c)
+	}
+	return o.compareBelow(change{"", before, after}, report)
+}
+
+func (o *objects) compareBelow(dir change, report func(change)) error {
+	if dir.before.below() == dir.after.below() || dir.before.omitted != 0 || dir.after.omitted != 0 {
+		return nil
+	}
+	before, err := o.tree(dir.before.below())
+	if err != nil {
+		return err
+	}
+	after, err := o.tree(dir.after.below())
+	if err != nil {
+		return err
+	}
+	for len(before)+len(after) > 0 {
+		var c change
+		takeBefore := len(after) == 0 || len(before) > 0 && before[0].name <= after[0].name
+		takeAfter := len(before) == 0 || len(after) > 0 && after[0].name <= before[0].name
+		if takeBefore {
+			c.before, before = before[0], before[1:]
+		}
+		if takeAfter {
+			c.after, after = after[0], after[1:]
+		}
+		if c.before == c.after {
+			continue
+		}
+		if c.path = join(dir.path, max(c.before.name, c.after.name)); !c.isNone() {
+			report(c)
+		}
+		if err := o.compareBelow(c, report); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// finder looks paths up in snapshots, and reads each folder once.
+type finder struct {
+	*objects
+	trees map[digest]tree
+}
+
+// lookUp reports false if the snapshot does not say what was at the path.
+func (f finder) lookUp(snapshot digest, path string) (entry, bool) {
+	var e entry
+	dir := snapshot
+	for name := range strings.SplitSeq(topName+"/"+path, "/") {
+		t, read := f.trees[dir]
+		if !read {
+			var err error
+			if t, err = f.tree(dir); err != nil {
+				return entry{}, false
+			}
+			f.trees[dir] = t
+		}
+		if e = t.find(name); e.omitted != 0 {
+			return entry{}, false
+		}
+		dir = e.below()
+	}
+	return e, true
+}
+
+func (o *objects) changesOfStep(s *step) (changeSet, error) {
+	set := changeSet{}
+	return set, o.compare(s.span, set.then)
+}
+
+// changesOfTurn puts the steps and the whole snapshots together. The steps see into
+// ignored folders, and the whole snapshots see what commands did between the steps.
+func (o *objects) changesOfTurn(t *turn) (changeSet, error) {
+	set, earlier := changeSet{}, map[string]bool{}
+	for i, s := range t.Steps {
+		err := o.compare(s.span, func(c change) {
+			set.then(c)
+			earlier[c.path] = earlier[c.path] || t.Whole != nil && i < t.Whole.Steps
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	if t.Whole != nil && !t.Whole.After.IsZero() {
+		if err := o.addWhole(set, t.Whole.span, earlier); err != nil {
+			return nil, err
+		}
+	}
+	for _, s := range slices.Backward(t.Steps) {
+		if !s.Undone {
+			continue
+		}
+		err := o.compare(s.span, func(c change) {
+			if set[c.path].after.same(c.after) {
+				set.then(c.reversed())
+			}
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return set, nil
+}
+
+// addWhole corrects the steps' changes by a whole span. Earlier marks the paths that changed before it.
+func (o *objects) addWhole(set changeSet, whole span, earlier map[string]bool) error {
+	f := finder{o, map[digest]tree{}}
+	for path, c := range set {
+		if e, known := f.lookUp(whole.Before, path); known && !earlier[path] {
+			c.before = e
+		}
+		if e, known := f.lookUp(whole.After, path); known {
+			c.after = e
+		}
+		set[path] = c
+	}
+	return o.compare(whole, func(c change) {
+		if _, stepped := set[c.path]; !stepped {
+			set[c.path] = c
+		}
+	})
+}
+
+// Tally counts the paths that a turn changed.
+type Tally struct {
+	Added   int `json:"added"`
+	Changed int `json:"changed"`
+	Deleted int `json:"deleted"`
+}
+
+func tally(changes []change) (t Tally) {
+	for _, c := range changes {
+		switch {
+		case !c.before.exists():
+			t.Added++
+		case !c.after.exists():
+			t.Deleted++
+		default:
+			t.Changed++
+		}
+	}
+	return t
+}

@@ -1,0 +1,167 @@
+package checkpoint
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"slices"
+	"syscall"
+)
+
+// draftName is where a file is written before it takes its place. Being always the
+// same, what a killed restore leaves there is removed by the next.
+const draftName = ".causyne-undo.tmp"
+
+// ownerAll is what it takes to change a folder's entries.
+const ownerAll fs.FileMode = 0o700
+
+var errChanged = errors.New(changedSince)
+
+// restorer carries out a plan. Each file changes in one rename.
+type restorer struct {
+	*transaction
+	// modes are set last, since a folder's may forbid what goes on inside.
+	modes map[string]fs.FileMode
+}
+
+// restore marks the moves that it could not make as skipped. It stops only if going on is useless.
+func (tx *transaction) restore(ctx context.Context, p *Plan) (err error) {
+	r := restorer{tx, map[string]fs.FileMode{}}
+	defer func() { err = errors.Join(err, r.setModes()) }()
+	for i, m := range slices.Backward(p.moves) {
+		if m.before.exists() && (!m.after.exists() || m.before.isDir() != m.after.isDir()) {
+			if err := r.attempt(ctx, &p.moves[i], m.before, r.remove); err != nil {
+				return err
+			}
+		}
+	}
+	for i, m := range p.moves {
+		expected := m.before
+		if m.before.isDir() != m.after.isDir() {
+			expected = entry{}
+		}
+		if m.after.exists() {
+			if err := r.attempt(ctx, &p.moves[i], expected, r.place); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// attempt acts on a path if it still holds what is expected.
+func (r restorer) attempt(ctx context.Context, m *move, expected entry, act func(dir *os.Root, name string, c change) error) error {
+	if m.skipped != "" {
+		return nil
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	parent, name := split(m.path)
+	dir, err := r.open(parent)
+	if err == nil {
+		defer dir.Close()
+		var now entry
+		if now, err = r.inspect(dir, name, expected); err == nil {
+			if err = errChanged; now.same(expected) || now.isDir() && expected.isDir() {
+				err = act(dir, name, change{m.path, now, m.after})
+			}
+		}
+	}
+	switch {
+	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT), errors.Is(err, syscall.EFBIG), errors.Is(err, syscall.EIO):
+		return fmt.Errorf("writing %s: %s", m.label(), cause(err))
+	case err != nil:
+		m.skipped = cause(err)
+	}
+	return nil
+}
+
+// open makes a read-only folder writable until the end.
+func (r restorer) open(path string) (*os.Root, error) {
+	dir, err := r.workspace.enter(path)
+	if err != nil {
+		return nil, err
+	}
+	// If that fails, so does the write, with a better message.
+	if info, err := dir.Lstat("."); err == nil && info.Mode()&ownerAll != ownerAll && dir.Chmod(".", info.Mode()|ownerAll) == nil {
+		if _, set := r.modes[path]; !set {
+			r.modes[path] = info.Mode()
+		}
+	}
+	return dir, nil
+}
+
+func (r restorer) remove(dir *os.Root, name string, c change) error {
+	if c.before.isDir() {
+		_ = dir.Remove(join(name, draftName)) // there rarely is one
+	}
+	if err := dir.Remove(name); err != nil {
+		return err
+	}
+	delete(r.modes, c.path)
+	return nil
+}
+
+func (r restorer) place(dir *os.Root, name string, c change) error {
+	switch {
+	case c.after.isDir() && c.before.isDir():
+		r.modes[c.path] = c.after.mode
+		return dir.Chmod(name, c.after.mode|ownerAll)
+	case c.after.isDir():
+		if err := dir.Mkdir(name, ownerAll); err != nil {
+			return err
+		}
+		r.modes[c.path] = c.after.mode
+		return nil
+	case c.before.mode.IsRegular() && c.after.mode.IsRegular() && c.before.content == c.after.content:
+		return dir.Chmod(name, c.after.mode)
+	}
+	content, err := r.objects.get(c.after.content)
+	if err != nil {
+		return err
+	}
+	_ = dir.Remove(draftName) // there rarely is one
+	if c.after.isLink() {
+		err = dir.Symlink(string(content), draftName)
+	} else {
+		err = writeDraft(dir, content, c)
+	}
+	if err == nil {
+		err = dir.Rename(draftName, name)
+	}
+	if err != nil {
+		_ = dir.Remove(draftName) // it may never have been made
+	}
+	return err
+}
+
+func writeDraft(dir *os.Root, content []byte, c change) error {
+	file, err := dir.OpenFile(draftName, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	if _, err = file.Write(content); err == nil {
+		err = file.Chmod(c.after.mode)
+	}
+	if err == nil && c.before.exists() {
+		err = file.Sync() // or a power cut could leave neither the old nor the new
+	}
+	return errors.Join(err, file.Close())
+}
+
+// setModes goes from the deepest folder up.
+func (r restorer) setModes() error {
+	var failures error
+	for _, path := range slices.Backward(slices.Sorted(maps.Keys(r.modes))) {
+		dir, err := r.workspace.enter(path)
+		if err == nil {
+			err = errors.Join(dir.Chmod(".", r.modes[path]), dir.Close())
+		}
+		failures = errors.Join(failures, err)
+	}
+	return failures
+}
