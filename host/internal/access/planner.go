@@ -97,6 +97,9 @@ func (p *Planner) steerable(found place) bool {
 // Hidden reports whether a path, or what it leads to, is kept from all tools.
 func (p *Planner) Hidden(path string) bool { return p.hidden().covers(locate(path).path) }
 
+// AllHidden lists the paths that are kept from all tools, with what lies below them. They have no links.
+func (p *Planner) AllHidden() []string { return p.hidden() }
+
 // Project is the root of the repository that holds the workspace, or else the workspace.
 func (p *Planner) Project() string {
 	if repo, ok := p.repository(); ok {

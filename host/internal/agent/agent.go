@@ -147,7 +147,7 @@ func (a *Agent) add(messages []conversation.Message) error {
 func (a *Agent) begin(task conversation.Message) error {
 	for _, call := range conversation.Unanswered(a.Journal.Messages()) {
 		a.Emit(event.Notice{Text: fmt.Sprintf("The last run ended during a call to %s; its outcome is unknown.", call.Name)})
-		if err := a.Journal.Append(call.Fail("This call was interrupted, outcome unknown. Check its effects before you repeat it.").Message()); err != nil {
+		if err := a.Journal.Append(call.Interrupted().Message()); err != nil {
 			return err
 		}
 	}

@@ -53,6 +53,7 @@ func Run(args []string, manifests fs.FS) int {
 		a.loginCommand(), a.logoutCommand(), a.modelsCommand(), a.usageCommand(), a.configCommand())
 	root.AddCommand(a.plansCommand(), a.memoryCommand())
 	root.AddCommand(a.hooksCommand())
+	root.AddCommand(a.checkpointsCommand(), a.undoCommand(), a.redoCommand())
 	root.SetArgs(args)
 	// The commands report their own failures, so what is left is cobra's view of the command line.
 	if command, err := root.ExecuteC(); err != nil {

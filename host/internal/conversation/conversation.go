@@ -200,6 +200,11 @@ func Unanswered(messages []Message) []Call {
 	return nil
 }
 
+// Interrupted is the result of a call that a crash left open.
+func (c Call) Interrupted() Result {
+	return c.Fail("This call was interrupted, outcome unknown. Check its effects before you repeat it.")
+}
+
 // Valid replaces what is not UTF-8, so that text is the same before and after the journal.
 func Valid(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }
 

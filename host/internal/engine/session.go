@@ -12,6 +12,7 @@ import (
 
 	"github.com/causyne/causyne/host/internal/approval"
 	"github.com/causyne/causyne/host/internal/audit"
+	"github.com/causyne/causyne/host/internal/checkpoint"
 	"github.com/causyne/causyne/host/internal/conversation"
 	"github.com/causyne/causyne/host/internal/event"
 	"github.com/causyne/causyne/host/internal/gate"
@@ -46,6 +47,9 @@ type Session struct {
 	models   *models
 	inbox    inbox
 	resumed  bool
+
+	// recorder is that of the latest turn.
+	recorder atomic.Pointer[checkpoint.Recorder]
 
 	// stages make the list of plugins, and view is what was last made of it.
 	stages     []stage

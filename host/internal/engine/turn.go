@@ -15,13 +15,14 @@ import (
 	"github.com/causyne/causyne/sdk/task"
 )
 
-// lastWord is all the time that TurnEnd hooks get after an interrupt.
+// lastWord is all the time that TurnEnd hooks and the last snapshot get after an interrupt.
 const lastWord = 500 * time.Millisecond
 
 // Run takes one turn.
 func (s *Session) Run(ctx context.Context, input Input) event.Done {
 	s.policy.NewTurn()
 	s.models.meter.NewTask()
+	s.beginRecording(input.Text)
 	t := &turn{Session: s, gate: s.gate(task.Shape(input.Text))}
 	main := &agent.Agent{
 		Model: s.mainWindow(), Gate: t.gate, Journal: t, Overseer: t, Emit: s.emit, MaxSteps: s.site.Settings.MaxSteps,
@@ -34,6 +35,7 @@ func (s *Session) Run(ctx context.Context, input Input) event.Done {
 		defer cancel()
 	}
 	t.hook(ctx, sdk.TurnEnd, t.record, done.Status == event.Finished)
+	s.endRecording(ctx)
 	return done
 }
 
@@ -41,7 +43,7 @@ func (s *Session) gate(shape sdk.Shape) *gate.Gate {
 	return &gate.Gate{
 		Catalog: s.tools, Policy: s.policy, Launcher: s.launcher, Audit: s.audit, Spills: s.spills, Emit: s.emit,
 		Hooks:   hooks.Runner{Launcher: s.launcher, Plugins: s.plugins, Spec: s.specOf, Emit: s.emit, SessionID: s.journal.ID, Shape: shape},
-		Timeout: s.site.Settings.ToolTimeout, TimeoutLimit: s.site.Settings.ToolTimeoutLimit,
+		Timeout: s.site.Settings.ToolTimeout, TimeoutLimit: s.site.Settings.ToolTimeoutLimit, Checkpoint: s.checkpoint,
 		OutputLimit: window.ResultLimit(s.models.current().Facts.ContextWindow),
 	}
 }

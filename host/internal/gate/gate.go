@@ -4,7 +4,6 @@ package gate
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -16,6 +15,7 @@ import (
 	"github.com/causyne/causyne/host/internal/event"
 	"github.com/causyne/causyne/host/internal/hooks"
 	"github.com/causyne/causyne/host/internal/launcher"
+	"github.com/causyne/causyne/host/internal/manifest"
 	"github.com/causyne/causyne/sdk"
 )
 
@@ -38,9 +38,9 @@ type Gate struct {
 
 	// Await, if set, waits for a tool that is not known yet and may be about to be.
 	Await func(ctx context.Context, name string)
-	// Checkpoint, if set, comes before each call that can write the workspace, with the paths
-	// that the call names, or none if it runs a command. If it fails, the call does not run.
-	Checkpoint func(ctx context.Context, call conversation.Call, paths []string) error
+	// Checkpoint, if set, comes before each call that can write the workspace, with the only paths that
+	// it can change, or none if it may change any. If it fails, the call does not run. After follows the call.
+	Checkpoint func(ctx context.Context, call conversation.Call, paths []string) (after func(), err error)
 }
 
 // Call takes a call through the path, and then its fallback if it names one.
@@ -89,7 +89,12 @@ func (g *Gate) pass(ctx context.Context, tool *catalog.Tool, call conversation.C
 	if err := g.admit(ctx, c, hooked); err != nil {
 		return g.refuse(call, c.request.Class.String(), "Refused", err), nil
 	}
-	if err := errors.Join(g.checkpoint(ctx, c), g.Audit.Started(call, c.request.Class.String())); err != nil {
+	after, err := g.checkpoint(ctx, c)
+	if err == nil {
+		defer after()
+		err = g.Audit.Started(call, c.request.Class.String())
+	}
+	if err != nil {
 		return call.Fail(fmt.Sprintf("Not run, since it could not be recorded: %v", err)), nil
 	}
 	start := time.Now()
@@ -110,11 +115,12 @@ func (g *Gate) admit(ctx context.Context, c checked, hooked hooks.Call) error {
 	return g.Policy.Approve(ctx, c.request)
 }
 
-func (g *Gate) checkpoint(ctx context.Context, c checked) error {
+func (g *Gate) checkpoint(ctx context.Context, c checked) (after func(), err error) {
 	switch {
 	case g.Checkpoint == nil || !c.tool.Granted.Has(sdk.WorkspaceWrite):
-		return nil
-	case len(c.request.Commands) > 0:
+		return func() {}, nil
+	case c.tool.Plugin.Origin != manifest.Bundled || c.tool.Granted.Has(sdk.Subprocess):
+		// Nothing holds a stranger's tool, or a command, to the paths that it names.
 		return g.Checkpoint(ctx, c.Call, nil)
 	}
 	return g.Checkpoint(ctx, c.Call, c.request.Paths)

@@ -30,6 +30,9 @@ func (p Placeholder) file() string {
 // mark tells a placeholder from the user's own file or folder, and is without effect on either.
 const mark = fs.ModeSticky
 
+// IsPlaceholder tells one by its mark. A folder that all may write to, as /tmp is, has the mark for its own reasons.
+func IsPlaceholder(info fs.FileInfo) bool { return info.Mode()&mark != 0 && info.Mode()&0o022 == 0 }
+
 // Hold makes sure that something is at the placeholder's path until the space is closed.
 func (s *Space) Hold(p Placeholder) error {
 	s.mu.Lock()

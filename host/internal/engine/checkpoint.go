@@ -1,0 +1,85 @@
+package engine
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/causyne/causyne/host/internal/access"
+	"github.com/causyne/causyne/host/internal/checkpoint"
+	"github.com/causyne/causyne/host/internal/conversation"
+	"github.com/causyne/causyne/host/internal/event"
+	"github.com/causyne/causyne/host/internal/scratch"
+	"github.com/causyne/causyne/sdk"
+)
+
+func (s *Site) checkpoints() *checkpoint.Store {
+	return &checkpoint.Store{
+		Dir: filepath.Join(s.Home, "checkpoints", s.store().Key()), Workspace: s.Workspace,
+		Limits: checkpoint.DefaultLimits(), Hidden: s.Planner.AllHidden, Temporary: scratch.IsPlaceholder,
+	}
+}
+
+// beginRecording touches no file. A turn pays for checkpoints at its first call that can write.
+func (s *Session) beginRecording(task string) {
+	mark, _ := json.Marshal(bookmarkOf(s.journal)) // numbers and text always can be
+	s.recorder.Store(&checkpoint.Recorder{
+		Store: s.site.checkpoints(), Origin: checkpoint.Origin{Session: s.journal.ID, Task: task, Mark: mark},
+		AtDeath: s.site.Planner.Scratch.NoteDeath,
+	})
+}
+
+func (s *Session) endRecording(ctx context.Context) {
+	// What an interrupt leaves open is closed by the next turn or undo.
+	if err := s.recorder.Load().End(ctx); err != nil && ctx.Err() == nil {
+		s.emit(event.Notice{Text: fmt.Sprintf("The turn's checkpoint could not be finished, and the next turn or undo will try again: %v", err)})
+	}
+}
+
+// checkpoint is [gate.Gate.Checkpoint].
+func (s *Session) checkpoint(ctx context.Context, call conversation.Call, names []string) (after func(), err error) {
+	recorder, after := s.recorder.Load(), func() {}
+	var leftOut checkpoint.LeftOut
+	switch paths := s.site.reach(names); {
+	case len(names) == 0 || slices.Contains(paths, "."):
+		leftOut, err = recorder.BeforeAny(ctx)
+	case len(paths) > 0:
+		var closeStep func(context.Context) error
+		closeStep, leftOut, err = recorder.BeforeStep(ctx, call.Name, paths)
+		after = func() { _ = closeStep(ctx) } // the turn's end tries again, and reports a failure
+	}
+	if unexpected := leftOut.Unexpected(); len(unexpected) > 0 {
+		s.warn(fmt.Sprintf("Undo will not cover %s.", unexpected))
+	}
+	return after, err
+}
+
+// reach lists what a file tool may change in the workspace, given the names that the model wrote.
+// A name that ends in a link may mean the link or its target.
+func (s *Site) reach(names []string) []string {
+	var paths []string
+	for _, name := range names {
+		if unquoted, err := strconv.Unquote(name); err == nil && name[0] == '"' {
+			name = unquoted
+		}
+		// Nothing is cleaned, since what ".." means depends on the links before it.
+		if name == "~" || strings.HasPrefix(name, "~/") {
+			name = s.Planner.UserHome + name[1:]
+		} else if !filepath.IsAbs(name) {
+			name = s.Workspace + "/" + name
+		}
+		dir, last := filepath.Split(strings.TrimRight(name, "/"))
+		dir, _ = access.Resolve(dir)
+		target, _ := access.Resolve(name)
+		for _, path := range []string{filepath.Join(dir, last), target} {
+			if inside, err := filepath.Rel(s.Workspace, path); err == nil && sdk.Within(s.Workspace, path) && !slices.Contains(paths, inside) {
+				paths = append(paths, inside)
+			}
+		}
+	}
+	return paths
+}
