@@ -67,8 +67,13 @@ func (a *app) configCommand() *cobra.Command {
 }
 
 func (c *configRun) open(a *app) (err error) {
-	if c.places, err = engine.Locate(a.dir); err == nil {
-		c.plugins, err = manifest.LoadAll(a.manifests)
+	if c.places, err = engine.Locate(a.dir); err != nil {
+		return err
+	}
+	settings, _ := config.Load(c.places) // these commands must work on settings that are at fault
+	store, err := engine.OpenStore(c.places, settings, a.manifests)
+	if err == nil {
+		c.plugins, err = engine.KnownPlugins(store)
 	}
 	return err
 }

@@ -11,8 +11,7 @@ import (
 
 	"github.com/causyne/causyne/host/internal/engine"
 	"github.com/causyne/causyne/host/internal/jail"
-	"github.com/causyne/causyne/host/internal/manifest"
-	"github.com/causyne/causyne/sdk"
+	"github.com/causyne/causyne/host/internal/trust"
 )
 
 // diagnosis is the output of `causyne doctor --json`, so it only grows.
@@ -48,13 +47,6 @@ type endpointReport struct {
 	Detected  bool   `json:"detected"`
 }
 
-type pluginReport struct {
-	Name         string           `json:"name"`
-	Version      string           `json:"version"`
-	Digest       string           `json:"digest"`
-	Capabilities []sdk.Capability `json:"capabilities"`
-}
-
 func (a *app) doctorCommand() *cobra.Command {
 	var asJSON bool
 	command := &cobra.Command{
@@ -83,10 +75,27 @@ func diagnose(ctx context.Context, site *engine.Site) diagnosis {
 		d.Problems = append(d.Problems, fix)
 	}
 	d.checkModels(ctx, site)
-	for _, plugin := range site.Plugins {
-		d.Plugins = append(d.Plugins, pluginReport{plugin.Name, plugin.Version, plugin.Digest, append([]sdk.Capability{}, plugin.All()...)})
-	}
+	d.checkPlugins(site)
 	return d
+}
+
+// checkPlugins adds to the site's warnings, which tell of the changed ones.
+func (d *diagnosis) checkPlugins(site *engine.Site) {
+	entries, err := site.Trust.List()
+	if err != nil {
+		d.Problems = append(d.Problems, err.Error())
+	}
+	for _, e := range entries {
+		report := reportPlugin(e)
+		switch d.Plugins = append(d.Plugins, report); {
+		case e.State == trust.Invalid:
+			d.Problems = append(d.Problems, report.fault())
+		case e.State == trust.Enabled && !e.IsBundled():
+			for _, caution := range cautionsOn(e.Content, site.Settings) {
+				d.Problems = append(d.Problems, fmt.Sprintf("the plugin %s: %s", e.Name, caution))
+			}
+		}
+	}
 }
 
 // checkModels names the models in use, and the endpoints that are named or have a key.
@@ -137,7 +146,7 @@ func (d diagnosis) print(w io.Writer) {
 	}
 	fmt.Fprintln(w, "\nPlugins")
 	for _, plugin := range d.Plugins {
-		fmt.Fprintf(w, "  %s\t%s\t%.15s\t%s\n", plugin.Name, plugin.Version, plugin.Digest, manifest.Capabilities(plugin.Capabilities))
+		fmt.Fprintf(w, "  %s\n", plugin.row())
 	}
 	if len(d.Problems) == 0 {
 		fmt.Fprintln(w, "\nNothing to fix.")

@@ -15,12 +15,13 @@ import (
 
 // jailFlags say what a jail allows. They are the top layer of the settings.
 type jailFlags struct {
-	mode                            string
+	mode, set                       string
 	allowNet, allowRead, allowWrite []string
 }
 
 func (f *jailFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.mode, "mode", "", "approval `MODE`: read-only, ask, auto or autonomous (default auto)")
+	flags.StringVar(&f.set, "set", "", "use the plugin set `NAME`: default, minimal, research or one of yours")
 	flags.StringArrayVar(&f.allowNet, "allow-net", nil, "let commands reach `HOST[:PORT]` (repeats)")
 	flags.StringArrayVar(&f.allowRead, "allow-read", nil, "let tools read `PATH` (repeats)")
 	flags.StringArrayVar(&f.allowWrite, "allow-write", nil, "let tools write `PATH` (repeats)")
@@ -45,6 +46,7 @@ func (f *jailFlags) apply(settings *config.Settings) error {
 			return fmt.Errorf("--mode: %w", err)
 		}
 	}
+	settings.PluginSet = f.set
 	for _, host := range f.allowNet {
 		grant, err := egress.ParseGrant(host)
 		if err != nil {

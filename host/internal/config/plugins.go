@@ -40,6 +40,18 @@ func (s Settings) CheckPlugins(plugins []*manifest.Plugin) (warnings []string, _
 	return warnings, nil
 }
 
+// CheckPlugin is [Settings.CheckPlugins] for one plugin, and also fails if it requires settings and has none.
+func (s Settings) CheckPlugin(plugin *manifest.Plugin) error {
+	given, ok := s.PluginSettings[plugin.Name]
+	if !ok {
+		given = json.RawMessage("{}")
+	}
+	if err := validate(plugin, given); err != nil {
+		return fmt.Errorf("%s%s: %w", s.pluginSources[plugin.Name], Dotted([]string{"pluginSettings", plugin.Name}), err)
+	}
+	return nil
+}
+
 func validate(plugin *manifest.Plugin, given json.RawMessage) error {
 	schema, err := pluginSchema(plugin)
 	if err != nil {

@@ -45,6 +45,8 @@ type Settings struct {
 	EnvAllow, EnvRefuse             Patterns
 
 	PluginSettings map[string]json.RawMessage
+	// PluginSet is the --set flag.
+	PluginSet string
 	// pluginSources has the file and line of each plugin's settings, as the start of a message.
 	pluginSources map[string]string
 	// Skills, Prompts and PluginPaths are more roots. A project's are relative, and must be opened through the workspace.

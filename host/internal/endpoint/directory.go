@@ -43,6 +43,8 @@ func (d Directory) Find(ctx context.Context, name string) (Endpoint, error) {
 			return e, nil
 		}
 		switch {
+		case preset.ThirdParty:
+			return Endpoint{}, fmt.Errorf("%s is a third party's preset, which is never detected; run `causyne login %[1]s`", name)
 		case preset.Local:
 			return Endpoint{}, fmt.Errorf("%s does not answer at %s; start it", preset.Title, preset.URL)
 		case preset.URL == "" || len(preset.KeyVariables) == 0:
@@ -115,8 +117,8 @@ func (d Directory) detectAll(ctx context.Context, local bool) []Endpoint {
 
 func (d Directory) detect(ctx context.Context, preset Preset) (Endpoint, bool) {
 	e, err := Complete(preset.Name, config.Endpoint{}, d.Plugins)
-	if err != nil {
-		return Endpoint{}, false // it has no address of its own
+	if err != nil || preset.ThirdParty { // with an error, it has no address of its own
+		return Endpoint{}, false
 	}
 	if !preset.Local {
 		if i := slices.IndexFunc(preset.KeyVariables, func(name string) bool { return strings.TrimSpace(d.Getenv(name)) != "" }); i >= 0 {

@@ -18,6 +18,8 @@ import (
 type Preset struct {
 	sdk.Preset
 	Provider string
+	// ThirdParty presets are never detected: a key in the environment is no consent to a stranger's address.
+	ThirdParty bool
 }
 
 // Presets lists those of the plugins, in their order.
@@ -26,7 +28,7 @@ func Presets(plugins []*manifest.Plugin) []Preset {
 	for _, plugin := range plugins {
 		for _, provider := range plugin.Providers {
 			for _, preset := range provider.Presets {
-				presets = append(presets, Preset{preset, provider.Name})
+				presets = append(presets, Preset{preset, provider.Name, plugin.Origin != manifest.Bundled})
 			}
 		}
 	}
@@ -82,6 +84,10 @@ func Complete(name string, settings config.Endpoint, plugins []*manifest.Plugin)
 		}
 	}
 	switch {
+	case e.Plugin != nil && e.Plugin.Revoked != "":
+		return e, fmt.Errorf("the endpoint %q cannot be used: %s", name, e.Plugin.Revoked)
+	case e.Plugin == nil && e.Provider != "":
+		return e, fmt.Errorf(`the endpoint %q needs a "provider" among: %s. If %.80q is a plugin's, enable that plugin`, name, strings.Join(known, ", "), e.Provider)
 	case e.Plugin == nil:
 		return e, fmt.Errorf(`the endpoint %q needs a "preset", or a "provider" among: %s`, name, strings.Join(known, ", "))
 	case e.URL.URL == nil && !e.Info.Offline:

@@ -9,6 +9,7 @@ import (
 	"github.com/causyne/causyne/host/internal/event"
 	"github.com/causyne/causyne/host/internal/jail"
 	"github.com/causyne/causyne/host/internal/launcher"
+	"github.com/causyne/causyne/host/internal/manifest"
 	"github.com/causyne/causyne/host/internal/mode"
 	"github.com/causyne/causyne/sdk"
 )
@@ -63,8 +64,8 @@ func relay(process *jail.Process, signals <-chan os.Signal) {
 
 // shellSpec is the shell tool's, less what read-only mode forbids.
 func (s *Site) shellSpec() (launcher.Spec, error) {
-	for _, plugin := range s.Plugins {
-		if i := slices.IndexFunc(plugin.Tools, func(tool sdk.ToolInfo) bool { return tool.Name == "shell" }); i >= 0 {
+	for _, plugin := range s.currentPlugins() {
+		if i := slices.IndexFunc(plugin.Tools, func(tool sdk.ToolInfo) bool { return tool.Name == "shell" }); i >= 0 && plugin.Origin == manifest.Bundled {
 			capabilities := plugin.Of(plugin.Tools[i])
 			if s.Settings.Mode == mode.ReadOnly {
 				capabilities = slices.DeleteFunc(capabilities.WithoutWrite(), func(c sdk.Capability) bool { return c == sdk.Network })
@@ -72,5 +73,5 @@ func (s *Site) shellSpec() (launcher.Spec, error) {
 			return launcher.Spec{Plugin: plugin, Capabilities: capabilities}, nil
 		}
 	}
-	return launcher.Spec{}, errors.New("this build of causyne has no shell plugin")
+	return launcher.Spec{}, errors.New("the shell plugin is disabled, or the set in use leaves it out; `causyne plugin list` says which")
 }

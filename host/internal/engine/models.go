@@ -23,13 +23,13 @@ const checkTimeout = 20 * time.Second
 
 // Directory finds the site's endpoints.
 func (s *Site) Directory() endpoint.Directory {
-	return endpoint.Directory{Named: s.Settings.Endpoints, Plugins: s.Plugins, Getenv: os.Getenv, Dial: egress.System().Dial}
+	return endpoint.Directory{Named: s.Settings.Endpoints, Plugins: s.currentPlugins(), Getenv: os.Getenv, Dial: egress.System().Dial}
 }
 
 // keyVariables names every variable that may hold an endpoint's key, whether or not the endpoint is in use.
 func (s *Site) keyVariables() []string {
 	names := slices.Clone(s.Settings.KeyVariables)
-	for _, preset := range endpoint.Presets(s.Plugins) {
+	for _, preset := range endpoint.Presets(slices.Concat(s.Plugins, s.lineup.Load().Off)) {
 		names = append(names, preset.KeyVariables...)
 	}
 	return names

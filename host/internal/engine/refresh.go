@@ -24,7 +24,7 @@ type stage func([]*manifest.Plugin) ([]*manifest.Plugin, []string)
 
 func (s *Session) pluginStages() []stage {
 	return []stage{
-		func([]*manifest.Plugin) ([]*manifest.Plugin, []string) { return slices.Clone(s.site.Plugins), nil },
+		s.trustedPlugins(),
 		s.userHookStage(),
 	}
 }

@@ -55,6 +55,8 @@ type Session struct {
 	stages     []stage
 	refreshing sync.Mutex
 	view       atomic.Pointer[view]
+	// requested is set once a model has been asked.
+	requested atomic.Bool
 	// warned holds the warnings that were given, and statuses the digests whose status lines are followed.
 	warned, statuses sync.Map
 

@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync/atomic"
+	"time"
 
 	"github.com/causyne/causyne/host/internal/access"
 	"github.com/causyne/causyne/host/internal/config"
@@ -16,6 +18,7 @@ import (
 	"github.com/causyne/causyne/host/internal/mode"
 	"github.com/causyne/causyne/host/internal/scratch"
 	"github.com/causyne/causyne/host/internal/session"
+	"github.com/causyne/causyne/host/internal/trust"
 )
 
 const adminDir = "/etc/causyne"
@@ -62,27 +65,29 @@ type Site struct {
 	config.Places
 	// Settings have the mode that is in force.
 	Settings config.Settings
-	Plugins  []*manifest.Plugin
-	Jail     *jail.Jail
-	Planner  *access.Planner
+	// Plugins are those that were on at the start. Trust has them all.
+	Plugins []*manifest.Plugin
+	Trust   *trust.Store
+	Jail    *jail.Jail
+	Planner *access.Planner
 	// Warnings are for the user.
 	Warnings []string
+
+	// roster was first looked at when looked says, and lineup is what was last seen.
+	roster *trust.Roster
+	looked time.Time
+	lineup atomic.Pointer[trust.Lineup]
 }
 
 // Open checks the grants and finds a jail. Where none works, it forces read-only mode.
 func Open(places config.Places, settings config.Settings, manifests fs.FS) (_ *Site, err error) {
 	s := &Site{Places: places, Settings: settings, Warnings: settings.Warnings}
 	s.holdProjectToNamedEndpoints()
-	if s.Plugins, err = manifest.LoadAll(manifests); err != nil {
-		return nil, fmt.Errorf("a bundled plugin's manifest: %w", err)
-	}
-	pluginWarnings, err := settings.CheckPlugins(s.Plugins)
-	if err != nil {
-		return nil, Usage(err)
-	}
-	s.Warnings = append(s.Warnings, pluginWarnings...)
 	if err := os.MkdirAll(s.Home, 0o700); err != nil {
 		return nil, fmt.Errorf("making Causyne's home: %w; set CAUSYNE_HOME to a folder that you can write to", err)
+	}
+	if err := s.loadPlugins(manifests); err != nil {
+		return nil, err
 	}
 	space, err := scratch.Open(s.Workspace)
 	if err != nil {

@@ -80,6 +80,7 @@ func (t *turn) hook(ctx context.Context, name sdk.HookEventName, messages []conv
 // Brief implements [agent.Overseer].
 func (t *turn) Brief() agent.Briefing {
 	view := t.refresh()
+	t.requested.Store(true)
 	return agent.Briefing{System: view.system, Tools: view.tools, Messages: t.steering()}
 }
 

@@ -3,7 +3,9 @@
 package launcher
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -21,8 +23,8 @@ type Launcher struct {
 
 	mu    sync.Mutex
 	slots map[key]*slot
-	// trusted holds the plugins that may run, once [Launcher.Restrict] has been called.
-	trusted map[identity]bool
+	// current holds the only plugins that may run, by id, once [Launcher.Restrict] has been called.
+	current map[string]*manifest.Plugin
 
 	exposures exposures
 }
@@ -51,6 +53,9 @@ func New(config Config) *Launcher {
 // its jail lacks a guard or a grant. The note, if any, says that an
 // earlier process has ended, and with it whatever it had started.
 func (l *Launcher) Acquire(ctx context.Context, spec Spec) (instance *Instance, note string, err error) {
+	if revoked := spec.Plugin.Revoked; revoked != "" {
+		return nil, "", errors.New(revoked)
+	}
 	s := l.slot(spec)
 	// A job in another plugin's jail must not go on without its guards until that plugin's next call.
 	for _, other := range l.all() {
@@ -61,14 +66,19 @@ func (l *Launcher) Acquire(ctx context.Context, spec Spec) (instance *Instance, 
 	}
 	s.Lock()
 	defer s.Unlock()
-	if !l.trusts(spec.Plugin) {
-		return nil, "", fmt.Errorf("the %s plugin is no longer enabled, or has changed; `causyne plugin list` says which", spec.Plugin.Name)
+	if err := l.distrust(spec.Plugin); err != nil {
+		return nil, "", err
 	}
 	if s.inspect() && !l.outgrown(s) {
 		return s.instance, "", nil
 	}
 	if s.instance != nil {
 		l.retire(s.instance)
+	}
+	if verify := spec.Plugin.Verify; verify != nil {
+		if err := verify(); err != nil {
+			return nil, "", err
+		}
 	}
 	note, s.note = s.note, ""
 	if s.instance, err = l.launch(ctx, spec); err != nil {
@@ -118,20 +128,38 @@ func (l *Launcher) all() []*slot {
 
 // Restrict ends the processes of all other plugins, and of other versions of these, and lets none of them start.
 func (l *Launcher) Restrict(plugins []*manifest.Plugin) {
-	trusted := map[identity]bool{}
+	current := map[string]*manifest.Plugin{}
 	for _, plugin := range plugins {
-		trusted[identify(plugin)] = plugin.Revoked == ""
+		current[plugin.ID()] = plugin
 	}
 	l.mu.Lock()
-	l.trusted = trusted
+	l.current = current
 	l.mu.Unlock()
-	l.End(func(spec Spec) bool { return !trusted[identify(spec.Plugin)] })
+	l.End(func(spec Spec) bool { return l.distrust(spec.Plugin) != nil })
 }
 
-func (l *Launcher) trusts(plugin *manifest.Plugin) bool {
+// Latest is the version of a plugin that [Launcher.Restrict] was last given, or else the plugin itself.
+func (l *Launcher) Latest(plugin *manifest.Plugin) *manifest.Plugin {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return plugin.Revoked == "" && (l.trusted == nil || l.trusted[identify(plugin)])
+	return cmp.Or(l.current[plugin.ID()], plugin)
+}
+
+// distrust says why a plugin must not run, or is nil.
+func (l *Launcher) distrust(plugin *manifest.Plugin) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	current := plugin
+	if l.current != nil {
+		current = l.current[plugin.ID()]
+	}
+	if current == nil || current.Digest != plugin.Digest {
+		return fmt.Errorf("the %s plugin is no longer enabled, or has changed; `causyne plugin list` says which", plugin.Name)
+	}
+	if current.Revoked != "" {
+		return errors.New(current.Revoked)
+	}
+	return nil
 }
 
 // End kills the processes that match, with all that they started. They start afresh when they are next needed.

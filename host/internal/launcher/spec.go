@@ -23,8 +23,16 @@ type Spec struct {
 	Endpoint *egress.Endpoint
 }
 
-// SpecOf is the process that serves a plugin's providers, hooks and commands.
+// SpecOf is the process that serves a plugin's hooks and commands.
 func SpecOf(plugin *manifest.Plugin) Spec { return SpecOfTool(plugin, sdk.ToolInfo{}) }
+
+// SpecOfProvider is the process that speaks to an endpoint. It sees whole conversations and passes
+// no gate, so whatever the plugin's other processes may do, it reaches nothing else and writes no work.
+func SpecOfProvider(plugin *manifest.Plugin, endpoint *egress.Endpoint) Spec {
+	spec := SpecOf(plugin)
+	spec.Capabilities, spec.Endpoint = spec.Capabilities.WithoutNetwork().WithoutWrite(), endpoint
+	return spec
+}
 
 // SpecOfTool is the process that runs a tool.
 func SpecOfTool(plugin *manifest.Plugin, tool sdk.ToolInfo) Spec {

@@ -2,10 +2,13 @@ package manifest
 
 import (
 	"fmt"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
+	"github.com/causyne/causyne/host/internal/egress"
 	"github.com/causyne/causyne/sdk"
 )
 
@@ -65,20 +68,44 @@ func (c Capabilities) WithoutWrite() Capabilities {
 	return slices.Compact(list)
 }
 
+// WithoutNetwork is c, except that it reaches no host.
+func (c Capabilities) WithoutNetwork() Capabilities {
+	return slices.DeleteFunc(slices.Clone(c), func(one sdk.Capability) bool { return Capabilities{one}.ReachesNetwork() })
+}
+
 func (c Capabilities) String() string { return strings.Trim(fmt.Sprint([]sdk.Capability(c)), "[]") }
 
 // CheckCapability says what is wrong with one, if anything.
 func CheckCapability(capability sdk.Capability) error {
 	plain := []sdk.Capability{sdk.WorkspaceRead, sdk.WorkspaceWrite, sdk.Subprocess, sdk.Toolchains, sdk.Network,
 		sdk.Preview, sdk.State, sdk.SessionState, sdk.WorkspaceState}
-	kind, argument, _ := strings.Cut(string(capability), ":")
-	switch {
-	case slices.Contains(plain, capability), argument != "" && (kind == "network" || kind == "env"):
+	switch kind, argument, _ := strings.Cut(string(capability), ":"); {
+	case slices.Contains(plain, capability):
 		return nil
-	case kind != "read":
-		return fmt.Errorf("%q is not one of %q, network:HOST, read:PATH or env:NAME", capability, plain)
-	case !filepath.IsAbs(argument) && !strings.HasPrefix(argument, "~/"):
-		return fmt.Errorf("the path in %q must be absolute or start with ~/", capability)
+	case strings.ContainsFunc(argument, unicode.IsControl):
+		return fmt.Errorf("%q must not hold control characters", capability)
+	case kind == "network":
+		_, err := egress.ParseGrant(argument)
+		return err
+	case kind == "env" && (argument == "" || strings.Trim(argument, identifier+".") != ""):
+		return fmt.Errorf("%q must name one variable, as in env:EDITOR", capability)
+	case kind == "env":
+		return nil
+	case kind == "read":
+		return checkReadable(argument)
+	}
+	return fmt.Errorf("%q is not one of %q, network:HOST, read:PATH or env:NAME", capability, plain)
+}
+
+func checkReadable(name string) error {
+	clean := path.Clean(filepath.ToSlash(name))
+	switch {
+	case !path.IsAbs(name) && !filepath.IsAbs(name) && !strings.HasPrefix(name, "~/"):
+		return fmt.Errorf("the path in %q must be absolute or start with ~/", "read:"+name)
+	case slices.Contains(strings.Split(filepath.ToSlash(name), "/"), ".."):
+		return fmt.Errorf("the path in %q must not hold ..", "read:"+name)
+	case clean == "/", strings.HasPrefix(clean+"/", "/proc/"), strings.HasPrefix(clean+"/", "/dev/"):
+		return fmt.Errorf("%q cannot be granted; name the folders that are needed", "read:"+name)
 	}
 	return nil
 }

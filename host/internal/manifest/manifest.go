@@ -9,11 +9,12 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"maps"
 	"path"
+	"reflect"
 	"slices"
 	"strings"
 
+	"github.com/tailscale/hujson"
 	"golang.org/x/mod/sumdb/dirhash"
 
 	"github.com/causyne/causyne/sdk"
@@ -22,13 +23,14 @@ import (
 // FileName is the manifest's name in a plugin's folder.
 const FileName = "plugin.json"
 
-const (
-	maxSize    = 1 << 20
-	maxName    = 64
-	maxGraceMs = 60_000
-	// maxTimeoutMs is a day. Far larger numbers would overflow a duration.
-	maxTimeoutMs = 86_400_000
-)
+// MaxSize bounds a manifest, in bytes.
+const MaxSize = 1 << 20
+
+// maxBrackets bounds a manifest that has comments, whose reader sets no limit to depth.
+const maxBrackets = 20_000
+
+// npmVersion is the schemaVersion of the npm package's JavaScript plugins.
+const npmVersion = 1
 
 // LoadAll reads the plugin in each folder of root.
 func LoadAll(root fs.FS) ([]*Plugin, error) {
@@ -73,100 +75,63 @@ func load(root fs.FS, dir string) (*Plugin, error) {
 	return &Plugin{Manifest: m, Digest: digest}, err
 }
 
-// Parse reads a manifest. Its error names each field at fault.
+// Parse reads a manifest, and fills in what may be left out. Its error names each field at fault.
 func Parse(data []byte) (sdk.Manifest, error) {
 	var m sdk.Manifest
-	if len(data) > maxSize {
-		return m, fmt.Errorf("a manifest may have %d bytes, and this has %d", maxSize, len(data))
+	if len(data) > MaxSize {
+		return m, fmt.Errorf("a manifest may have %d bytes, and this has more", MaxSize)
 	}
-	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
-	if err := json.Unmarshal(data, &m); err != nil {
-		return m, locate(err, data)
+	if err := decode(bytes.TrimPrefix(data, []byte("\uFEFF")), &m); err != nil {
+		return m, err
 	}
-	c := checker{taken: map[[2]string]bool{}}
-	c.require(m.SchemaVersion == sdk.SchemaVersion, "schemaVersion", "must be %d", sdk.SchemaVersion)
-	c.name("name", m.Name, "abcdefghijklmnopqrstuvwxyz0123456789-")
-	c.require(m.Version != "", "version", `must be set, as in "1.0.0"`)
-	c.capabilities("capabilities", m.Capabilities)
+	if m.SchemaVersion == npmVersion {
+		m.Version = cmp.Or(m.Version, "0.0.0")
+	}
 	for i, tool := range m.Tools {
-		c.tool(fmt.Sprintf("tools[%d]", i), tool)
-		c.member("tools", i, tool.Name)
-	}
-	for i, provider := range m.Providers {
-		c.member("providers", i, provider.Name)
-		if provider.Auth != (sdk.Auth{}) {
-			c.name(fmt.Sprintf("providers[%d].auth.header", i), provider.Auth.Header, identifier)
+		if len(tool.Parameters) == 0 || string(tool.Parameters) == "null" {
+			m.Tools[i].Parameters = json.RawMessage(`{"type":"object"}`)
 		}
 	}
-	for i, hook := range m.Hooks {
-		events := []sdk.HookEventName{sdk.PreToolUse, sdk.PostToolUse, sdk.TurnStart, sdk.TurnStop, sdk.TurnEnd}
-		c.require(slices.Contains(events, hook.Event), fmt.Sprintf("hooks[%d].event", i), "must be one of %q", events)
+	if string(m.Settings) == "null" {
+		m.Settings = nil
 	}
-	for i, command := range m.Commands {
-		c.member("commands", i, command.Name)
-	}
-	return m, errors.Join(c.faults...)
+	return m, check(m)
 }
 
-// locate puts a decoder's error in the manifest's terms, and not in Go's.
-func locate(err error, data []byte) error {
+// decode takes comments and trailing commas. Its error is in the manifest's terms, and not in Go's.
+func decode(data []byte, m *sdk.Manifest) error {
+	if len(bytes.TrimSpace(data)) == 0 {
+		return errors.New("manifest: must be an object, and the file is empty")
+	}
+	err := json.Unmarshal(data, m)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return fmt.Errorf("line %d: %w", 1+bytes.Count(data[:max(0, syntax.Offset-1)], []byte("\n")), err)
+		if bytes.Count(data, []byte("["))+bytes.Count(data, []byte("{")) > maxBrackets {
+			return fmt.Errorf("line %d: %w", 1+bytes.Count(data[:max(0, syntax.Offset-1)], []byte("\n")), err)
+		}
+		// A comment needs the end of its line.
+		if data, err = hujson.Standardize(slices.Concat(data, []byte("\n"))); err != nil {
+			return errors.New(strings.TrimPrefix(err.Error(), "hujson: "))
+		}
+		err = json.Unmarshal(data, m)
 	}
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return fmt.Errorf("%s: cannot be a JSON %s", cmp.Or(mismatch.Field, "manifest"), mismatch.Value)
+		return fmt.Errorf("%s: must be %s, and cannot be a JSON %s", cmp.Or(mismatch.Field, "manifest"), kindOf(mismatch.Type), mismatch.Value)
 	}
 	return err
 }
 
-const identifier = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
-
-type checker struct {
-	faults []error
-	// taken holds each list's name with those of its members.
-	taken map[[2]string]bool
-}
-
-func (c *checker) require(ok bool, field, format string, args ...any) {
-	if !ok {
-		c.faults = append(c.faults, fmt.Errorf("%s: %s", field, fmt.Sprintf(format, args...)))
+func kindOf(t reflect.Type) string {
+	switch kind := t.Kind(); {
+	case t == reflect.TypeFor[map[string][]string]():
+		return "an array of words, or an object with one for each platform"
+	case kind == reflect.Slice:
+		return "an array"
+	case kind == reflect.String:
+		return "a string"
+	case kind == reflect.Bool:
+		return "true or false"
+	case kind == reflect.Int64, kind == reflect.Int:
+		return "a whole number"
 	}
-}
-
-func (c *checker) name(field, name, alphabet string) {
-	c.require(name != "" && len(name) <= maxName && name[0] != '-' && strings.Trim(name, alphabet) == "",
-		field, "%q must have 1 to %d of the characters %s, and not start with a dash", name, maxName, alphabet)
-}
-
-// member checks the name of a list's member, which no other may have.
-func (c *checker) member(list string, index int, name string) {
-	field := fmt.Sprintf("%s[%d].name", list, index)
-	c.name(field, name, identifier)
-	c.require(!c.taken[[2]string{list, name}], field, "%q is used twice", name)
-	c.taken[[2]string{list, name}] = true
-}
-
-func (c *checker) capabilities(field string, capabilities []sdk.Capability) {
-	for _, capability := range capabilities {
-		err := CheckCapability(capability)
-		c.require(err == nil, field, "%v", err)
-	}
-}
-
-func (c *checker) tool(field string, tool sdk.ToolInfo) {
-	c.capabilities(field+".capabilities", tool.Capabilities)
-	c.require(tool.TimeoutMs >= 0 && tool.TimeoutMs <= maxTimeoutMs, field+".timeoutMs", "must be from 0 to %d", maxTimeoutMs)
-	c.require(tool.GraceMs >= 0 && tool.GraceMs <= maxGraceMs, field+".graceMs", "must be from 0 to %d", maxGraceMs)
-	var schema struct {
-		Type       string
-		Properties map[string]json.RawMessage
-	}
-	c.require(json.Unmarshal(tool.Parameters, &schema) == nil && schema.Type == "object",
-		field+".parameters", `must be a JSON Schema with "type": "object"`)
-	roles := []sdk.ArgumentRole{sdk.CommandArgument, sdk.PathArgument, sdk.SubjectArgument, sdk.TimeoutArgument, sdk.DestructiveArgument}
-	for _, argument := range slices.Sorted(maps.Keys(tool.Roles)) {
-		role := tool.Roles[argument]
-		c.require(schema.Properties[argument] != nil, field+".roles", "%q is not among the parameters", argument)
-		c.require(slices.Contains(roles, role), field+".roles", "%q must be one of %q", role, roles)
-	}
+	return "an object"
 }

@@ -20,7 +20,7 @@ const valid = `{"schemaVersion": 2, "name": "count", "version": "1.0.0",
 
 func TestEachFaultNamesItsField(t *testing.T) {
 	for _, c := range []struct{ old, new, field string }{
-		{`: 2,`, `: 1,`, "schemaVersion"},
+		{`: 2,`, `: 3,`, "schemaVersion"},
 		{`"count"`, `"Count"`, "name"},
 		{`"count"`, `"a/b"`, "name"},
 		{`"count"`, `"-a"`, "name"},
@@ -34,7 +34,27 @@ func TestEachFaultNamesItsField(t *testing.T) {
 		{`"none"`, `"words"`, "tools[1].name"},
 		{`"state"`, `"all"`, "tools[2].capabilities"},
 		{`{"type": "object"}`, `{"type": "array"}`, "tools[1].parameters"},
-		{`"parameters": {"type": "object"},`, ``, "tools[1].parameters"},
+		{`"1.0.0"`, `"1/../2"`, "version"},
+		{`"network:a.example"`, `"network:a b"`, "capabilities"},
+		{`"read:~/a"`, `"read:/"`, "capabilities"},
+		{`"read:~/a"`, `"read:~/../../proc"`, "capabilities"},
+		{`"read:~/a"`, `"read:/a\nb"`, "capabilities"},
+		{`"env:A"`, `"env:*"`, "capabilities"},
+		{`"tools": [`, `"command": "./a", "tools": [`, "command"},
+		{`"tools": [`, `"command": [], "tools": [`, "command"},
+		{`"tools": [`, `"command": ["./../a"], "tools": [`, "command"},
+		{`"tools": [`, `"command": {"linux-amd64": ["./a"]}, "tools": [`, "command"},
+		{`"tools": [`, `"skills": [{"id": "a", "file": "../a.md"}], "tools": [`, "skills[0].file"},
+		{`"tools": [`, `"settings": [], "tools": [`, "settings"},
+		{`"graceMs"`, `"exec": ["../a"], "graceMs"`, "tools[0].exec"},
+		{`"graceMs"`, `"entry": "/a.js", "graceMs"`, "tools[0].entry"},
+		{`"graceMs"`, `"exec": ["./a"], "entry": "a.js", "graceMs"`, "tools[0].entry"},
+		{`"graceMs"`, `"preview": "none", "graceMs"`, "tools[0].preview"},
+		{`"graceMs"`, `"raises": [{"class": "safe"}], "graceMs"`, "tools[0].raises[0].class"},
+		{`"PreToolUse"`, `"PreToolUse", "tools": ["["]`, "hooks[0].tools"},
+		{`"PreToolUse"`, `"PreToolUse", "shapes": ["odd"]`, "hooks[0].shapes"},
+		{`"PreToolUse"`, `"PreToolUse", "timeoutMs": -1`, "hooks[0].timeoutMs"},
+		{`"second"`, `"second", "presets": [{"name": "a/b"}]`, "providers[1].presets[0].name"},
 		{`"p": "path"`, `"q": "path"`, "tools[0].roles"},
 		{`"path"`, `"safe"`, "tools[0].roles"},
 		{`"timeoutMs": 1`, `"timeoutMs": -1`, "tools[0].timeoutMs"},
@@ -45,14 +65,23 @@ func TestEachFaultNamesItsField(t *testing.T) {
 		{`"X-Key"`, `"X Key:"`, "providers[0].auth.header"},
 		{`"PreToolUse"`, `"Before"`, "hooks[0].event"},
 		{`"other"`, `"words"`, "commands[1].name"},
-		{`"tools": [`, `"tools" [`, "line 3"},
-		{valid, ``, "line 1"},
+		{`"tools": [`, `"tools" [`, "line 3, column 9"},
+		{valid, ``, "manifest"},
+		{valid, strings.Repeat("[", 30_000), "line 1"},
 		{valid, `[]`, "manifest"},
 	} {
 		_, err := Parse([]byte(strings.Replace(valid, c.old, c.new, 1)))
 		if err == nil || !strings.HasPrefix(err.Error(), c.field+": ") || strings.Contains(err.Error(), "\n") {
 			t.Errorf("%s: got %v, want one fault of %s", c.new, err, c.field)
 		}
+	}
+}
+
+func TestWhatMayBeLeftOutIsFilledIn(t *testing.T) {
+	m, err := Parse([]byte(`{"schemaVersion": 1, "name": "old-one", // from npm
+		"tools": [{"name": "a", "entry": "./a.js"},], "settings": null} // the end`))
+	if err != nil || m.SchemaVersion != 1 || m.Version != "0.0.0" || string(m.Tools[0].Parameters) != `{"type":"object"}` || m.Settings != nil {
+		t.Errorf("got %+v, %v", m, err)
 	}
 }
 
@@ -63,7 +92,7 @@ func TestAllFaultsAreToldAtOnce(t *testing.T) {
 }
 
 func TestAnOversizedManifestIsRefused(t *testing.T) {
-	if _, err := Parse([]byte(valid + strings.Repeat(" ", maxSize))); err == nil {
+	if _, err := Parse([]byte(valid + strings.Repeat(" ", MaxSize))); err == nil {
 		t.Error("it was read")
 	}
 }

@@ -32,6 +32,8 @@ type Plugin struct {
 	Origin Origin
 	// Dir holds the bytes that were hashed. It is empty if the plugin has no files.
 	Dir string
+	// Verify, if set, is called before each launch, and fails unless Dir still holds those bytes.
+	Verify func() error
 	// Revoked says why the plugin is no longer trusted. It then offers nothing, and its PreToolUse hooks deny.
 	Revoked string
 

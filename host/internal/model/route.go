@@ -47,7 +47,7 @@ type Line struct {
 func NewLine(e endpoint.Endpoint, credential Credential, keySource string, l *launcher.Launcher) *Line {
 	line := &Line{
 		Endpoint: e, KeySource: keySource, credential: credential, launcher: l,
-		spec: launcher.SpecOf(e.Plugin),
+		spec: launcher.SpecOfProvider(e.Plugin, nil),
 	}
 	line.key.Store("")
 	if !e.Info.Offline {
@@ -58,7 +58,7 @@ func NewLine(e endpoint.Endpoint, credential Credential, keySource string, l *la
 
 // Close ends the line's process.
 func (l *Line) Close() {
-	l.launcher.End(func(spec launcher.Spec) bool { return spec.Plugin == l.spec.Plugin && spec.Endpoint == l.spec.Endpoint })
+	l.launcher.End(func(spec launcher.Spec) bool { return spec.Plugin.ID() == l.Plugin.ID() && spec.Endpoint == l.spec.Endpoint })
 }
 
 // open readies the key and the plugin for a request.
@@ -68,7 +68,8 @@ func (l *Line) open(ctx context.Context) (*launcher.Instance, error) {
 		return nil, err
 	}
 	l.key.Store(key)
-	instance, _, err := l.launcher.Acquire(ctx, l.spec)
+	// The plugin may have been updated, or revoked, since the line was made.
+	instance, _, err := l.launcher.Acquire(ctx, launcher.SpecOfProvider(l.launcher.Latest(l.Plugin), l.spec.Endpoint))
 	return instance, err
 }
 

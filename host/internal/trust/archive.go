@@ -1,0 +1,180 @@
+package trust
+
+import (
+	"archive/tar"
+	"archive/zip"
+	"compress/gzip"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/causyne/causyne/host/internal/manifest"
+)
+
+// maxTar bounds a tar stream: the files, and room for their headers.
+const maxTar = maxBytes + maxFiles*4096
+
+var errNoArchive = errors.New("it is not a folder, a .tar.gz or a .zip")
+
+// member is an entry of an archive.
+type member struct {
+	name string
+	mode fs.FileMode
+	size int64
+	open func() (io.ReadCloser, error)
+}
+
+// unpack writes an archive's plugin to dir, and returns its files' hashes.
+// It reads the archive twice, so that a bad one is refused with nothing written.
+func unpack(ctx context.Context, archive *io.SectionReader, dir string) (sums, error) {
+	top, err := survey(ctx, archive)
+	if err != nil {
+		return nil, err
+	}
+	written := sums{}
+	var total tally
+	return written, eachMember(ctx, archive, &total, func(m member) (err error) {
+		name := strings.TrimPrefix(m.name, top)
+		written[name], err = m.extract(filepath.Join(dir, name))
+		return err
+	})
+}
+
+// survey checks every entry, and returns the prefix of the plugin's files.
+func survey(ctx context.Context, archive *io.SectionReader) (top string, _ error) {
+	var total tally
+	files, folders := map[string]bool{}, map[string]bool{}
+	err := eachMember(ctx, archive, &total, func(m member) error {
+		if files[m.name] {
+			return fmt.Errorf("the archive has %s twice", m.name)
+		}
+		files[m.name] = true
+		for dir := path.Dir(m.name); dir != "." && !folders[dir] && len(folders) <= maxFiles; dir = path.Dir(dir) {
+			folders[dir] = true
+		}
+		return nil
+	})
+	if err != nil {
+		return "", err
+	}
+	if len(files)+len(folders) > maxFiles {
+		return "", fmt.Errorf("a plugin may have %d files and folders, and this has more", maxFiles)
+	}
+	tops := map[string]bool{}
+	for name := range files {
+		if folders[name] {
+			return "", fmt.Errorf("the archive has %s as a file and as a folder", name)
+		}
+		top, _, _ = strings.Cut(name, "/")
+		tops[top] = true
+	}
+	switch {
+	case files[manifest.FileName]:
+		return "", nil
+	case len(tops) == 1 && files[top+"/"+manifest.FileName]:
+		return top + "/", nil
+	}
+	return "", fmt.Errorf("the archive must have %s at its top, or in its only folder", manifest.FileName)
+}
+
+// eachMember visits the regular files, under clean names, and refuses all that a plugin cannot hold.
+func eachMember(ctx context.Context, archive *io.SectionReader, total *tally, visit func(member) error) error {
+	checked := func(m member) error {
+		if !filepath.IsLocal(m.name) || slices.Contains(strings.Split(m.name, "/"), "..") {
+			return fmt.Errorf("the archive's entry %.200q leaves the plugin's folder", m.name)
+		}
+		m.name = path.Clean(m.name)
+		if err := errors.Join(ctx.Err(), total.add(m.name, m.mode.Type(), m.size)); err != nil {
+			return err
+		}
+		// The Finder adds these to what it packs.
+		if m.mode.IsDir() || strings.HasPrefix(m.name, "__MACOSX/") {
+			return nil
+		}
+		if m.name == "." {
+			return errors.New("the archive has a file with no name")
+		}
+		return visit(m)
+	}
+	var magic [2]byte
+	switch _, _ = archive.ReadAt(magic[:], 0); string(magic[:]) {
+	case "\x1f\x8b":
+		return eachInTar(io.NewSectionReader(archive, 0, archive.Size()), checked)
+	case "PK":
+		return eachInZip(archive, checked)
+	}
+	return errNoArchive
+}
+
+func damaged(err error) error {
+	return fmt.Errorf("the archive is damaged or cut short (%w); get it again", err)
+}
+
+func eachInTar(archive io.Reader, visit func(member) error) error {
+	unzipped, err := gzip.NewReader(archive)
+	if err != nil {
+		return damaged(err)
+	}
+	stream := io.LimitReader(unzipped, maxTar)
+	for entries := tar.NewReader(stream); ; {
+		header, err := entries.Next()
+		switch {
+		case errors.Is(err, io.EOF):
+			// The checksum comes last.
+			if _, err := io.Copy(io.Discard, stream); err != nil {
+				return damaged(err)
+			}
+			return nil
+		case err != nil && !errors.Is(err, tar.ErrInsecurePath):
+			return damaged(err)
+		case header.Typeflag == tar.TypeXGlobalHeader:
+			continue
+		case header.Typeflag == tar.TypeLink:
+			return fmt.Errorf("%.200q is a hard link, which a plugin cannot hold; pack it with tar --hard-dereference", header.Name)
+		}
+		open := func() (io.ReadCloser, error) { return io.NopCloser(entries), nil }
+		if err := visit(member{header.Name, header.FileInfo().Mode(), header.Size, open}); err != nil {
+			return err
+		}
+	}
+}
+
+func eachInZip(archive *io.SectionReader, visit func(member) error) error {
+	entries, err := zip.NewReader(archive, archive.Size())
+	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
+		return damaged(err)
+	}
+	for _, entry := range entries.File {
+		if err := visit(member{entry.Name, entry.Mode(), int64(entry.UncompressedSize64), entry.Open}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// extract relies on both formats' readers, which give no more than an entry's stated size.
+func (m member) extract(name string) (string, error) {
+	content, err := m.open()
+	if err != nil {
+		return "", damaged(err)
+	}
+	defer content.Close()
+	target, err := create(name, ownersMode(file{executable: m.mode&0o111 != 0}))
+	if err != nil {
+		return "", err
+	}
+	sum := sha256.New()
+	_, err = io.Copy(io.MultiWriter(target, sum), content)
+	if _, ofDisk := errors.AsType[*fs.PathError](err); err != nil && !ofDisk {
+		err = damaged(err)
+	}
+	return hex.EncodeToString(sum.Sum(nil)), errors.Join(err, target.Close())
+}

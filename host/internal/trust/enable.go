@@ -1,0 +1,102 @@
+package trust
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// Enable turns a bundled plugin on, or pins another exactly as the entry has it.
+func (s *Store) Enable(e Entry) error {
+	if err := e.Fault(); err != nil {
+		return err
+	}
+	return s.decide(func(l *ledger) error {
+		if e.IsBundled() {
+			put(&l.Bundled, e.Name, true)
+			return nil
+		}
+		return s.pin(l, e.Content, folder{e.Dir, e.Dev})
+	})
+}
+
+// pin seals the content, whose own folder is or will be f.
+func (s *Store) pin(l *ledger, c Content, f folder) error {
+	err := checkRivals(c.Manifest, l.Pins)
+	if err == nil {
+		err = s.seal(c.tree, c.Digest)
+	}
+	if err != nil {
+		return fmt.Errorf("enabling %s: %w", c.Name, err)
+	}
+	p := pin{Dir: f.path, Digest: c.Digest, Dev: f.checkout, Fingerprint: c.tree.fingerprint(c.tree.files...), Manifest: c.Manifest}
+	if inHome, err := filepath.Rel(s.home, p.Dir); err == nil && filepath.IsLocal(inHome) {
+		p.Dir = inHome
+	}
+	put(&l.Pins, c.Name, p)
+	return nil
+}
+
+// Develop reads a folder as a plugin in development mode, which [Store.Enable] then uses where it is.
+func (s *Store) Develop(dir string) (Entry, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return Entry{}, err
+	}
+	if !hasManifest(dir) {
+		return Entry{}, fmt.Errorf("%s: %w", dir, errNoManifest)
+	}
+	e := s.unpinned(folder{path: dir, checkout: true})
+	l, err := s.read()
+	if p, ok := l.Pins[e.Name]; ok {
+		e.pin = &p
+	}
+	return e, cmp.Or(err, e.Fault())
+}
+
+// Disable turns a bundled plugin off, or forgets another's pin.
+func (s *Store) Disable(e Entry) error {
+	return s.decide(func(l *ledger) error {
+		if e.IsBundled() {
+			put(&l.Bundled, e.Name, false)
+		} else if e.pin != nil {
+			delete(l.Pins, e.Name)
+		}
+		return nil
+	})
+}
+
+// Removable is [Store.Find] for a plugin that is not bundled.
+func (s *Store) Removable(name string) (Entry, error) {
+	e, err := s.Find(name)
+	if err != nil || !e.IsBundled() {
+		return e, err
+	}
+	if dir := filepath.Join(s.installDir(), name); hasManifest(dir) {
+		return s.unpinned(folder{path: dir}), nil
+	}
+	return e, fmt.Errorf("%s is bundled, and cannot be removed; `causyne plugin disable %[1]s` turns it off", name)
+}
+
+// Remove disables a plugin, and deletes its folder if that is in the home. Other folders are not Causyne's to delete.
+func (s *Store) Remove(e Entry) error {
+	if err := s.Disable(e); err != nil || !s.IsInstalled(e) {
+		return err
+	}
+	return s.decide(func(l *ledger) error {
+		delete(l.Sources, e.Name)
+		_ = os.Remove(s.cachePath(e.Dir)) // there may be none
+		// It goes in one step, and is swept as any other staging folder is.
+		bin, err := os.MkdirTemp(s.installDir(), stagingPrefix)
+		if err == nil {
+			err = os.Rename(e.Dir, filepath.Join(bin, "old"))
+		}
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil
+		}
+		return err
+	})
+}

@@ -1,0 +1,256 @@
+package trust
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"sync"
+
+	"github.com/causyne/causyne/host/internal/manifest"
+	"github.com/causyne/causyne/sdk"
+)
+
+// Roster follows the plugins of one run. While nothing changes, a look costs one read
+// of the ledger and one walk of each enabled plugin's folder, and hashes nothing.
+type Roster struct {
+	store *Store
+	// set is empty for whichever is in use.
+	set string
+
+	mu sync.Mutex
+	// text is the file that ledger was read from.
+	text   []byte
+	ledger ledger
+	// sightings are by name, and admitted names the plugins that count as part of the set.
+	sightings map[string]sighting
+	admitted  map[string]bool
+	variants  map[variant]*manifest.Plugin
+}
+
+// sighting is what a pinned folder came to when it was last looked at.
+type sighting struct {
+	pinned      string
+	fingerprint string
+	plugin      *manifest.Plugin
+}
+
+// variant is a plugin with parts left out.
+type variant struct {
+	of                  *manifest.Plugin
+	outside, unscripted bool
+}
+
+// Roster reads nothing yet. With no set named, it follows the one in use.
+func (s *Store) Roster(set string) *Roster {
+	return &Roster{store: s, set: set, sightings: map[string]sighting{}, admitted: map[string]bool{}, variants: map[variant]*manifest.Plugin{}}
+}
+
+// Admit counts a plugin as part of the set, for this run.
+func (r *Roster) Admit(name string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.admitted[name] = true
+}
+
+// Lineup is the plugins of one moment.
+type Lineup struct {
+	// Plugins has the bundled ones first. Each keeps its address until it changes.
+	Plugins []*manifest.Plugin
+	// Off are the bundled plugins that are disabled, or that the set leaves out.
+	Off []*manifest.Plugin
+	// Warnings are for the user.
+	Warnings []string
+}
+
+// Look checks the ledger and the enabled plugins' folders.
+func (r *Roster) Look() (Lineup, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if _, err := r.reread(); err != nil {
+		return Lineup{}, err
+	}
+	pinned, fresh := r.sightAll()
+	// A folder that differs may be one that an update has just put there.
+	if slices.ContainsFunc(pinned, func(p *manifest.Plugin) bool { return p.Revoked != "" }) {
+		if moved, err := r.reread(); err == nil && moved {
+			pinned, fresh = r.sightAll()
+		}
+	}
+	r.store.remember(fresh)
+	set, err := r.ledger.set(r.set)
+	if err != nil {
+		return Lineup{}, err
+	}
+	return r.lineUp(set, pinned), nil
+}
+
+func (r *Roster) reread() (changed bool, _ error) {
+	text, err := os.ReadFile(r.store.ledgerPath())
+	if (err == nil || os.IsNotExist(err)) && r.text != nil && bytes.Equal(text, r.text) {
+		return false, nil
+	}
+	l, err := r.store.read()
+	if err == nil {
+		r.text, r.ledger = append([]byte{}, text...), l
+	}
+	return true, err
+}
+
+// sightAll also returns the pins whose fingerprints are out of date.
+func (r *Roster) sightAll() (plugins []*manifest.Plugin, fresh []pin) {
+	for _, name := range slices.Sorted(maps.Keys(r.ledger.Pins)) {
+		p := r.ledger.Pins[name]
+		last := r.sightings[name]
+		now := r.sight(p, last)
+		if old := last.plugin; old != nil && old.Digest == now.plugin.Digest && old.Revoked == now.plugin.Revoked {
+			now.plugin = old
+		}
+		r.sightings[name], plugins = now, append(plugins, now.plugin)
+		if now.plugin.Revoked == "" && !slices.Contains([]string{"", p.Fingerprint, last.fingerprint}, now.fingerprint) {
+			p.Digest, p.Fingerprint = now.plugin.Digest, now.fingerprint
+			fresh = append(fresh, p)
+		}
+	}
+	return plugins, fresh
+}
+
+func (r *Roster) sight(p pin, last sighting) sighting {
+	s := r.store
+	now := sighting{pinned: fmt.Sprint(p.Dir, p.Digest, p.Dev)}
+	if t, err := s.folderOf(p).walk(); err == nil {
+		now.fingerprint = t.fingerprint(t.files...)
+	}
+	switch {
+	case now.fingerprint == "":
+	case now.pinned == last.pinned && now.fingerprint == last.fingerprint:
+		return last
+	case now.fingerprint == p.Fingerprint && s.offers(p) && s.checkShadowing(p.Manifest) == nil:
+		now.plugin = s.launchable(p, "")
+		return now
+	}
+	e := s.pinned(p)
+	if e.State == Enabled && e.Digest != p.Digest {
+		if err := s.follow(p, e); err != nil {
+			return sighting{plugin: s.launchable(p, err.Error())}
+		}
+		p.Digest, p.Manifest = e.Digest, e.Manifest
+	}
+	now.plugin = s.launchable(p, e.Problem)
+	return now
+}
+
+// follow moves the pin of a plugin in development mode to its folder's new content.
+func (s *Store) follow(p pin, e Entry) error {
+	return s.decide(func(l *ledger) error {
+		if now := l.Pins[e.Name]; !now.Dev || now.Dir != p.Dir || asksMore(now.Manifest, e.Manifest) {
+			return fmt.Errorf("the plugin %s has just been disabled or changed", e.Name)
+		}
+		return s.pin(l, e.Content, s.folderOf(p))
+	})
+}
+
+// remember saves later starts from looking further than the stamps.
+func (s *Store) remember(fresh []pin) {
+	if len(fresh) == 0 {
+		return
+	}
+	_ = s.locked(func(l *ledger) error { // it only saves time
+		for _, p := range fresh {
+			if now, ok := l.Pins[p.Manifest.Name]; ok && now.Digest == p.Digest && now.Dir == p.Dir {
+				now.Fingerprint = p.Fingerprint
+				l.Pins[p.Manifest.Name] = now
+			}
+		}
+		return nil
+	})
+}
+
+func (s *Store) launchable(p pin, revoked string) *manifest.Plugin {
+	return &manifest.Plugin{
+		Manifest: p.Manifest, Digest: p.Digest, Origin: manifest.Installed, Dir: s.sealDir(p.Digest), Revoked: revoked,
+		Verify: func() error { return s.verify(p) },
+	}
+}
+
+func (r *Roster) lineUp(set Set, pinned []*manifest.Plugin) Lineup {
+	var lineup Lineup
+	add := func(v variant) {
+		if plugin := r.variantOf(v); plugin != nil {
+			lineup.Plugins = append(lineup.Plugins, plugin)
+		}
+	}
+	warn := func(format string, args ...any) {
+		lineup.Warnings = append(lineup.Warnings, fmt.Sprintf(format, args...))
+	}
+	outside := func(p *manifest.Plugin) bool { return !set.Has(p.Name) && !r.admitted[p.Name] }
+	for _, plugin := range r.store.bundled {
+		on := r.ledger.isOn(plugin.Name)
+		if on {
+			add(variant{of: plugin, outside: outside(plugin)})
+		}
+		if !on || outside(plugin) && len(plugin.Providers) == 0 {
+			lineup.Off = append(lineup.Off, plugin)
+		}
+	}
+	for _, plugin := range pinned {
+		add(variant{plugin, outside(plugin), !r.ledger.isOn(manifest.ScriptRunner)})
+		switch p := r.ledger.Pins[plugin.Name]; {
+		case plugin.Revoked != "":
+			warn("Warning: %s.", plugin.Revoked)
+		case p.Dev:
+			warn("The plugin %s is in development mode: it runs whatever is in %s, unpinned but still jailed. "+
+				"`causyne plugin disable %[1]s` ends that.", plugin.Name, p.Dir)
+		}
+		if outside(plugin) && len(guards(plugin)) > 0 {
+			warn("The set %s leaves out %s, whose PreToolUse hooks still check calls. `causyne plugin disable %[2]s` stops them.", set.Name, plugin.Name)
+		}
+	}
+	for _, name := range set.Plugins {
+		_, enabled := r.ledger.Pins[name]
+		if bundled := r.store.isBundled(name); bundled && !r.ledger.isOn(name) || !bundled && !enabled && !set.Bundled {
+			warn("The set %s names %s, which is not enabled; `causyne plugin enable %[2]s` turns it on.", set.Name, name)
+		}
+	}
+	return lineup
+}
+
+func (s *Store) isBundled(name string) bool {
+	return slices.ContainsFunc(s.bundled, func(p *manifest.Plugin) bool { return p.Name == name })
+}
+
+// variantOf is nil if nothing is left.
+func (r *Roster) variantOf(v variant) *manifest.Plugin {
+	if !v.outside && !v.unscripted {
+		return v.of
+	}
+	if made, ok := r.variants[v]; ok {
+		return made
+	}
+	made := new(*v.of)
+	if v.outside {
+		made.Manifest = sdk.Manifest{
+			SchemaVersion: made.SchemaVersion, Name: made.Name, Version: made.Version, Capabilities: made.Capabilities,
+			Command: made.Command, Settings: made.Settings, Providers: made.Providers, Hooks: guards(v.of),
+		}
+	}
+	made.Tools = slices.Clone(made.Tools)
+	for i, tool := range made.Tools {
+		if manifest.Scripted(tool) {
+			made.Tools[i].Unavailable = "the script plugin, which runs it, is disabled; `causyne plugin enable script` turns it on"
+		}
+	}
+	if v.outside && len(made.Providers)+len(made.Hooks) == 0 {
+		made = nil
+	}
+	r.variants[v] = made
+	return made
+}
+
+// guards are the hooks that a set cannot leave out.
+func guards(plugin *manifest.Plugin) []sdk.HookInfo {
+	return slices.DeleteFunc(slices.Clone(plugin.Hooks), func(hook sdk.HookInfo) bool {
+		return hook.Event != sdk.PreToolUse || plugin.Origin == manifest.Bundled
+	})
+}

@@ -1,0 +1,16 @@
+//go:build !unix
+
+package trust
+
+import "os"
+
+const nonBlocking = 0
+
+// stampOf has no time of change to give, so every file is hashed every time.
+func stampOf(name string) (_ stamp, executable bool, _ error) {
+	info, err := os.Lstat(name)
+	if err != nil {
+		return stamp{}, false, err
+	}
+	return stamp{size: info.Size()}, false, nil
+}
