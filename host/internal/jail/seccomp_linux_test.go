@@ -59,7 +59,14 @@ func TestTheFilter(t *testing.T) {
 		"UDP on the host's network":      {unshared, false, unix.SYS_SOCKET, []uint64{unix.AF_INET6, unix.SOCK_DGRAM}},
 		"a Unix stream":                  {unshared, true, unix.SYS_SOCKET, []uint64{unix.AF_UNIX, unix.SOCK_STREAM | unix.SOCK_CLOEXEC}},
 		"Unix datagrams":                 {unshared, false, unix.SYS_SOCKETPAIR, []uint64{unix.AF_UNIX, unix.SOCK_DGRAM | unix.SOCK_NONBLOCK}},
-		"connect with no broker":         {unshared, false, unix.SYS_CONNECT, nil},
+		"TCP without the broker":         {unshared, false, unix.SYS_SOCKET, []uint64{unix.AF_INET, unix.SOCK_STREAM}},
+		"a filter of its own":            {unshared, true, unix.SYS_SECCOMP, []uint64{unix.SECCOMP_SET_MODE_FILTER, unix.SECCOMP_FILTER_FLAG_TSYNC}},
+		"a broker of its own":            {unshared, false, unix.SYS_SECCOMP, []uint64{unix.SECCOMP_SET_MODE_FILTER, unix.SECCOMP_FILTER_FLAG_NEW_LISTENER}},
+		"Fast Open by sendmsg":           {unshared, false, unix.SYS_SENDMSG, []uint64{0, 0, unix.MSG_FASTOPEN}},
+		"Fast Open by sendmmsg":          {unshared, false, unix.SYS_SENDMMSG, []uint64{0, 0, 1, unix.MSG_FASTOPEN}},
+		"lifting a handshake's guard":    {unshared, false, unix.SYS_SETSOCKOPT, []uint64{0, unix.IPPROTO_IP, unix.IP_MINTTL}},
+		"its own limits":                 {unshared, true, unix.SYS_PRLIMIT64, []uint64{0}},
+		"connect without the broker":     {unshared, false, unix.SYS_CONNECT, nil},
 	} {
 		if got := verdict(t, c.spec, auditArch, c.call, c.arguments...); (got == unix.SECCOMP_RET_ALLOW) != c.allowed {
 			t.Errorf("%s: verdict %#x", name, got)

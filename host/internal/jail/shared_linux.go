@@ -55,19 +55,40 @@ func (l *sharedLoopback) owns(cookie uint64) bool {
 	return l.made[cookie/64]&(1<<(cookie%64)) != 0
 }
 
+// destination is what an address stands for in the jail.
+type destination int
+
+const (
+	nowhere destination = iota
+	theProxy
+	grantedPort
+	ownServer
+)
+
+func (l *sharedLoopback) destination(to netip.AddrPort) destination {
+	switch address := to.Addr().Unmap(); {
+	case !address.IsLoopback():
+		return nowhere
+	case l.policy.Proxy && address == localhost4() && to.Port() == sharedProxyPort:
+		return theProxy
+	case slices.Contains(l.policy.Ports, int(to.Port())) && (address == localhost4() || address.Is6()):
+		return grantedPort
+	}
+	return ownServer
+}
+
 // connect fails as it would in a network namespace. Unless it may wait, it can return a socket with EINPROGRESS.
 func (l *sharedLoopback) connect(to netip.AddrPort, wait bool) (int, error) {
-	to = netip.AddrPortFrom(orLoopback(to.Addr()), to.Port())
-	address := to.Addr().Unmap()
-	switch {
-	case !address.IsLoopback():
-		return -1, unix.ENETUNREACH
-	case l.policy.Proxy && address == localhost4() && to.Port() == sharedProxyPort:
+	switch to = netip.AddrPortFrom(orLoopback(to.Addr()), to.Port()); l.destination(to) {
+	case theProxy:
 		return connectToProxy(to.Addr(), l.policy.Egress)
-	case slices.Contains(l.policy.Ports, int(to.Port())) && (address == localhost4() || address.Is6()):
+	case grantedPort:
 		return handshake(to, 0, wait)
+	case ownServer:
+		return l.connectToOwn(to, wait)
+	default:
+		return -1, unix.ENETUNREACH
 	}
-	return l.connectToOwn(to, wait)
 }
 
 // connectToOwn reaches a server of the jail's. If another takes the port after the look-up,
