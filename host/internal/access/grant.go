@@ -24,7 +24,7 @@ func (p *Planner) Check(held []Grant, path string, write bool) (Grant, error) {
 	if path == "" {
 		return Grant{}, errors.New("a grant needs a path")
 	}
-	places, err := p.grants([]string{path}, p.hidden())
+	places, err := p.grants([]string{path}, p.hides())
 	if err != nil {
 		return Grant{}, err
 	}

@@ -11,7 +11,11 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/causyne/causyne/host/internal/scratch"
+	"github.com/causyne/causyne/sdk"
 )
+
+// systemSecrets are those below /etc.
+var systemSecrets = []string{"shadow", "shadow-", "gshadow", "gshadow-", "master.passwd", "sudoers", "sudoers.d", "ssl/private", "causyne"}
 
 // homeSecrets are the usual places of credentials, below the user's home.
 var homeSecrets = []string{
@@ -32,7 +36,20 @@ var configSecrets = []string{
 
 // hidden lists what no tool may see, with links followed. Not all of it exists.
 func (p *Planner) hidden() pathSet {
-	names := slices.Concat(p.system(), scratch.Roots(), []string{p.Home})
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(p.named(), p.rootsOwn()))))
+}
+
+// hides is the covers method of [Planner.hidden], and waits for the walk of /etc only for a path there.
+func (p *Planner) hides() func(path string) bool {
+	named := p.named()
+	return func(path string) bool {
+		return named.covers(path) || sdk.Within("/etc", path) && p.rootsOwn().covers(path)
+	}
+}
+
+// named lists the hidden paths that are known by name.
+func (p *Planner) named() pathSet {
+	names := slices.Concat(below("/etc", systemSecrets), scratch.Roots(), []string{p.Home})
 	for _, home := range p.homes() {
 		names = append(names, below(home, homeSecrets)...)
 		names = append(names, below(filepath.Join(home, ".config"), configSecrets)...)
@@ -55,8 +72,7 @@ func (p *Planner) hidden() pathSet {
 			paths = append(paths, found.path)
 		}
 	}
-	slices.Sort(paths)
-	return slices.Compact(paths)
+	return paths
 }
 
 // homes are the folder that HOME names and the account's own, which may differ.
@@ -93,13 +109,12 @@ func below(dir string, names []string) []string {
 	return paths
 }
 
-// systemSecrets lists the secrets in /etc. File modes keep most from an ordinary
-// user, but root owns them, so for root all that is not public there counts too.
-func systemSecrets() []string {
-	secrets := below("/etc", []string{"shadow", "shadow-", "gshadow", "gshadow-", "master.passwd", "sudoers", "sudoers.d", "ssl/private", "causyne"})
+// privateToRoot lists, for root, all in /etc that is not public. File modes keep that from an ordinary user, but root owns it.
+func privateToRoot() pathSet {
 	if os.Geteuid() != 0 {
-		return secrets
+		return nil
 	}
+	var secrets pathSet
 	// What cannot be walked cannot be read from a jail either.
 	_ = filepath.WalkDir("/etc", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.Type() == fs.ModeSymlink {

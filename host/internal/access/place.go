@@ -29,23 +29,46 @@ func Resolve(path string) (resolved string, exists bool) {
 }
 
 // locate follows an absolute name, and notes each link on the way.
-func locate(name string) place {
+func locate(name string) place { return survey{}.locate(name) }
+
+// survey holds what one look at the disk has found at each path, since many names share their folders.
+type survey map[string]entry
+
+type entry struct {
+	exists, isLink bool
+	target         string
+}
+
+func (s survey) look(path string) entry {
+	found, seen := s[path]
+	if !seen {
+		info, err := os.Lstat(path)
+		if found.exists = err == nil; found.exists && info.Mode()&os.ModeSymlink != 0 {
+			found.isLink = true
+			found.target, _ = os.Readlink(path) // if it has just gone, its name leads to its folder
+		}
+		s[path] = found
+	}
+	return found
+}
+
+func (s survey) locate(name string) place {
 	found := place{name: name, exists: true}
 	var rest []string
 	found.path, rest = split(name)
 	for len(rest) > 0 {
 		next := filepath.Join(found.path, rest[0])
 		rest = rest[1:]
-		info, err := os.Lstat(next)
-		if err != nil || len(found.links) == maxLinks {
+		at := s.look(next)
+		if !at.exists || len(found.links) == maxLinks {
 			found.path, found.exists = filepath.Join(next, filepath.Join(rest...)), false
 			break
 		}
-		if info.Mode()&os.ModeSymlink == 0 {
+		if !at.isLink {
 			found.path = next
 			continue
 		}
-		target, _ := os.Readlink(next) // if it has just gone, its name leads to its folder
+		target := at.target
 		found.links = append(found.links, jail.Link{Path: next, Target: target})
 		root, names := split(target)
 		if filepath.IsAbs(target) {
@@ -64,9 +87,10 @@ func split(path string) (root string, names []string) {
 // locateAll leaves out the names that are not absolute, such as those of unset variables.
 func locateAll(names []string) []place {
 	var places []place
+	seen := survey{}
 	for _, name := range names {
 		if filepath.IsAbs(name) {
-			places = append(places, locate(name))
+			places = append(places, seen.locate(name))
 		}
 	}
 	return places

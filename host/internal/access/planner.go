@@ -38,19 +38,20 @@ type Planner struct {
 	Config
 	// reads and writes are the user's grants, the workspace among them.
 	reads, writes []place
-	system        func() []string
+	rootsOwn      func() pathSet
 }
 
 // NewPlanner checks the workspace and the user's grants.
 func NewPlanner(config Config) (*Planner, error) {
-	p := &Planner{Config: config, system: sync.OnceValue(systemSecrets)}
-	hidden := p.hidden()
+	p := &Planner{Config: config, rootsOwn: sync.OnceValue(privateToRoot)}
+	go p.rootsOwn() // while the jail is probed
+	hidden := p.hides()
 	switch {
 	case filepath.Dir(p.Workspace) == p.Workspace:
 		return nil, fmt.Errorf("the workspace cannot be %s; change to a project's folder, or name one with -C", p.Workspace)
 	case !utf8.ValidString(p.Workspace):
 		return nil, fmt.Errorf("the workspace's path %q is not UTF-8; rename it", p.Workspace)
-	case hidden.covers(p.Workspace):
+	case hidden(p.Workspace):
 		return nil, fmt.Errorf("the workspace %s is hidden from tools, as credentials, denyRead and Causyne's home are; work in another folder", p.Workspace)
 	}
 	var writeErr, readErr error
@@ -59,14 +60,14 @@ func NewPlanner(config Config) (*Planner, error) {
 	return p, errors.Join(writeErr, readErr, p.checkLinks())
 }
 
-func (p *Planner) grants(names []string, hidden pathSet) ([]place, error) {
+func (p *Planner) grants(names []string, hidden func(string) bool) ([]place, error) {
 	var places []place
 	for _, name := range names {
 		found := locate(p.absolute(name))
 		switch {
 		case !found.exists:
 			return nil, fmt.Errorf("%s cannot be granted, since it does not exist; create it first", name)
-		case hidden.covers(found.path):
+		case hidden(found.path):
 			return nil, fmt.Errorf("%s cannot be granted: credentials, denyRead and Causyne's home are hidden from all tools", name)
 		case found.path == "/" || pathSet([]string{"/proc", "/dev"}).covers(found.path) && !sdk.Within("/dev/shm", found.path):
 			return nil, fmt.Errorf("%s cannot be granted; name the folders that are needed", name)
@@ -95,7 +96,7 @@ func (p *Planner) steerable(found place) bool {
 }
 
 // Hidden reports whether a path, or what it leads to, is kept from all tools.
-func (p *Planner) Hidden(path string) bool { return p.hidden().covers(locate(path).path) }
+func (p *Planner) Hidden(path string) bool { return p.hides()(locate(path).path) }
 
 // AllHidden lists the paths that are kept from all tools, with what lies below them. They have no links.
 func (p *Planner) AllHidden() []string { return p.hidden() }

@@ -30,6 +30,9 @@ func supervisorCommand(s spec, files []*os.File) (*exec.Cmd, error) {
 		attributes.GidMappings = []syscall.SysProcIDMap{{ContainerID: os.Getegid(), HostID: os.Getegid(), Size: 1}}
 		attributes.AmbientCaps = []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN, unix.CAP_NET_BIND_SERVICE, unix.CAP_SETPCAP}
 		attributes.Pdeathsig = syscall.SIGKILL
+		if s.solo() {
+			cmd.Args = append(cmd.Args, s.Args[1:]...) // for ps to show
+		}
 	case Bwrap:
 		err = wrapInBwrap(cmd, s.Policy)
 	case Landlock:
@@ -62,8 +65,11 @@ func childCommand(s spec) (string, []string, *syscall.SysProcAttr, error) {
 	return self, append([]string{"causyne", enterArg}, s.Args[1:]...), &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}, err
 }
 
-// confine runs in the child.
+// confine runs in the process that becomes the program, on the thread that does.
 func confine(s spec, supervisor *os.File) error {
+	if err := unix.Prctl(unix.PR_SET_PDEATHSIG, uintptr(unix.SIGKILL), 0, 0, 0); err != nil {
+		return os.NewSyscallError("prctl", err)
+	}
 	if s.Backend == Delegated || s.Backend == None {
 		return nil
 	}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"runtime"
 	"strings"
 	"syscall"
 )
@@ -43,13 +44,21 @@ func startChild(s spec) (*os.Process, error) {
 	return child, nil
 }
 
-// enter confines this process and becomes the program. It returns nil only for a Self command.
+// enter is the supervisor's child. It returns nil only for a Self command.
 func enter() error {
+	// The parent-death signal belongs to a thread, and an exec ends all the others.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
 	supervisor := os.NewFile(specFD, "supervisor")
 	var s spec
 	if err := gob.NewDecoder(supervisor).Decode(&s); err != nil {
 		return fmt.Errorf("reading the jail's policy: %w", err)
 	}
+	return become(s, supervisor)
+}
+
+// become confines this process, closes the file that its spec came from, and becomes the program.
+func become(s spec, supervisor *os.File) error {
 	if err := errors.Join(confine(s, supervisor), supervisor.Close()); err != nil {
 		return fmt.Errorf("confining the process: %w", err)
 	}

@@ -2,7 +2,8 @@
 //
 // The host starts a supervisor, which is this same executable. The supervisor
 // builds the jail, starts the program in it, forwards its proxy traffic, and
-// ends everything in the jail when the program or the host ends. See [Main].
+// ends everything in the jail when the program or the host ends. Where it would
+// have nothing to do, it becomes the program instead. See [Main].
 package jail
 
 import (
@@ -61,6 +62,13 @@ type spec struct {
 	Self    bool
 	Env     []string
 	Dir     string
+}
+
+// solo reports whether the jail is a single process, which builds it and then is the program. That
+// saves a start of this executable. With no children, proxy or broker, a supervisor would only
+// tie the program to the host, and the kernel does that for an image that cannot be replaced.
+func (s spec) solo() bool {
+	return s.Backend == Namespaces && s.Self && !s.Policy.Subprocess && !s.Policy.Proxy && !s.Policy.Door
 }
 
 // rules is Paths with what Temp and Egress imply, for a back end that shows Temp at temp.

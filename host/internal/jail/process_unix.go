@@ -24,6 +24,8 @@ type Process struct {
 	cmd    *exec.Cmd
 	done   chan struct{}
 	status int
+	// solo is set if cmd is the program itself, with no supervisor.
+	solo bool
 	// door is nil unless the policy has one.
 	door *net.UnixConn
 
@@ -43,7 +45,7 @@ func (j *Jail) Start(policy Policy, command Command) (*Process, error) {
 		return nil, err
 	}
 	defer far.Close()
-	p := &Process{done: make(chan struct{}), lifeline: lifeline, encoder: gob.NewEncoder(lifeline)}
+	p := &Process{done: make(chan struct{}), solo: s.solo(), lifeline: lifeline, encoder: gob.NewEncoder(lifeline)}
 	if err := p.start(s, command, far); err != nil {
 		p.closeFiles()
 		return nil, fmt.Errorf("starting the %s jail: %w", j.Backend, err)
@@ -89,6 +91,10 @@ func (p *Process) closeFiles() {
 
 // Signal passes a signal to the program's process group.
 func (p *Process) Signal(signal os.Signal) {
+	if p.solo {
+		_ = p.cmd.Process.Signal(signal) // fails only if the jail has ended
+		return
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	_ = p.encoder.Encode(signal.(syscall.Signal)) // fails only if the jail has ended
@@ -97,12 +103,14 @@ func (p *Process) Signal(signal os.Signal) {
 // Kill ends every process in the jail, and waits for that.
 func (p *Process) Kill() {
 	_ = p.lifeline.Close() // fails only if it is closed already
-	select {
-	case <-p.done:
-	case <-time.After(killTimeout):
-		_ = p.cmd.Process.Kill()
-		<-p.done
+	if !p.solo {
+		select {
+		case <-p.done:
+		case <-time.After(killTimeout):
+		}
 	}
+	_ = p.cmd.Process.Kill() // fails only if the jail has ended
+	<-p.done
 }
 
 func exitStatus(status syscall.WaitStatus) int {

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -111,4 +112,15 @@ except PermissionError: print("denied")`,
 			}
 		}
 	})
+}
+
+func TestASoloJailConfinesEveryThread(t *testing.T) {
+	lines := strings.Split(output(t, jailOf(t, Namespaces), systemPolicy(t), Command{Args: []string{"causyne", threadsArg}, Self: true, Dir: "/"}), "\n")
+	want := []string{
+		"CapPrm:0000000000000000 CapEff:0000000000000000 CapAmb:0000000000000000 NoNewPrivs:1 Seccomp:2 ",
+		"process 1 operation not permitted",
+	}
+	if len(lines) < 3 || !slices.Equal(slices.Compact(slices.Clone(lines)), want) {
+		t.Errorf("got %q", lines)
+	}
 }

@@ -67,6 +67,11 @@ func filterRules(s spec) []filterRule {
 		rules = append(rules, deny(unix.SYS_CLONE, unix.EPERM, noFlag(0, unix.CLONE_THREAD)))
 		rules = append(rules, denyAll(unix.EPERM, forkCalls...)...)
 	}
+	if s.solo() {
+		// Each of these could shed the parent-death signal.
+		rules = append(rules, deny(unix.SYS_PRCTL, unix.EPERM, is(0, unix.PR_SET_PDEATHSIG)))
+		rules = append(rules, denyAll(unix.EPERM, unix.SYS_EXECVE, unix.SYS_EXECVEAT)...)
+	}
 	if s.Backend == Landlock {
 		rules = append(rules, sharedHostRules()...)
 	}

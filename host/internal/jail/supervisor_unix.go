@@ -36,11 +36,13 @@ func runStage() error {
 }
 
 // supervise builds the jail, runs the program in it, and exits with its status.
-// It returns only an error.
+// It returns nil only in a solo jail, whose program this process then is.
 func supervise() error {
 	// Privileges are dropped thread by thread, and the child inherits this thread's.
 	runtime.LockOSThread()
-	lifeline := gob.NewDecoder(os.NewFile(specFD, "lifeline"))
+	defer runtime.UnlockOSThread()
+	host := os.NewFile(specFD, "lifeline")
+	lifeline := gob.NewDecoder(host)
 	var s spec
 	if err := lifeline.Decode(&s); err != nil {
 		return fmt.Errorf("reading the jail's policy: %w", err)
@@ -57,6 +59,14 @@ func supervise() error {
 	if err := dropPrivileges(); err != nil {
 		return fmt.Errorf("dropping privileges: %w", err)
 	}
+	if s.solo() {
+		return become(s, host)
+	}
+	return oversee(s, lifeline)
+}
+
+// oversee runs the program as a child, and exits with its status. It returns only an error.
+func oversee(s spec, lifeline *gob.Decoder) error {
 	stop := make(chan os.Signal, 1)
 	signal.Notify(stop, syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM)
 	child, err := startChild(s)
