@@ -1,8 +1,12 @@
 package sdk
 
 import (
+	"errors"
 	"slices"
 	"sync"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
 	"github.com/causyne/causyne/sdk/pluginv1"
 )
@@ -15,6 +19,9 @@ type Offer struct {
 	// Problems tell the user what was left out, and why.
 	Problems []string
 }
+
+// ErrSignIn, in the error of [Plugin.Watch], tells the host that the user must sign in first.
+var ErrSignIn = errors.New("the server needs a sign-in")
 
 // offered holds the last offer, so that the host can call what is in it.
 type offered struct {
@@ -32,7 +39,7 @@ func (s *toolServer) Watch(_ *pluginv1.WatchRequest, stream pluginv1.Tools_Watch
 	if s.plugin.Watch == nil {
 		return stream.Send(&pluginv1.ToolList{})
 	}
-	return s.plugin.Watch(stream.Context(), s.setup, func(offer Offer) error {
+	err := s.plugin.Watch(stream.Context(), s.setup, func(offer Offer) error {
 		list, err := encodeOffer(offer)
 		if err != nil {
 			return err
@@ -42,6 +49,13 @@ func (s *toolServer) Watch(_ *pluginv1.WatchRequest, stream pluginv1.Tools_Watch
 		s.offered.offer = Offer{Tools: slices.Clone(offer.Tools), Commands: slices.Clone(offer.Commands)}
 		return stream.Send(list)
 	})
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, ErrSignIn):
+		return status.Error(codes.Unauthenticated, validUTF8(err.Error()))
+	}
+	return status.Error(codes.Unknown, validUTF8(err.Error()))
 }
 
 func encodeOffer(offer Offer) (*pluginv1.ToolList, error) {

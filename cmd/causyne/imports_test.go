@@ -20,7 +20,7 @@ var layers = [][]string{
 	{"event", "manifest", "picture"},
 	{"access", "approval", "audit", "auth", "checkpoint", "config", "prompt", "session", "trust"},
 	{"budget", "catalog", "denial", "endpoint", "launcher", "skill", "userhook"},
-	{"hooks", "mcp", "model"},
+	{"discovery", "hooks", "mcp", "model"},
 	{"gate", "window"},
 	{"agent"},
 	{"delegate"},

@@ -6,6 +6,7 @@ import (
 
 	"github.com/causyne/causyne/builtin-plugins/files"
 	"github.com/causyne/causyne/builtin-plugins/interact"
+	"github.com/causyne/causyne/builtin-plugins/mcp"
 	"github.com/causyne/causyne/builtin-plugins/memory"
 	"github.com/causyne/causyne/builtin-plugins/plans"
 	"github.com/causyne/causyne/builtin-plugins/script"
@@ -30,6 +31,7 @@ var bundle = host.Bundle{
 		"gemini":           gemini.Plugin,
 		"interact":         interact.Plugin,
 		"memory":           memory.Plugin,
+		"mcp":              mcp.Plugin,
 		"openai":           openai.Plugin,
 		"openai-responses": responses.Plugin,
 		"plans":            plans.Plugin,

@@ -92,6 +92,9 @@ func refresh(ctx context.Context, server sdk.OAuth, old Secret) (Secret, error) 
 	if err != nil {
 		return Secret{}, err
 	}
+	if old.Client != nil {
+		return old.Client.refresh(ctx, config, old.RefreshToken)
+	}
 	return granted(config.TokenSource(ctx, &oauth2.Token{RefreshToken: old.RefreshToken}).Token())
 }
 

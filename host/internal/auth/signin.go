@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"strconv"
 	"time"
 
 	"golang.org/x/oauth2"
@@ -28,28 +29,53 @@ func SignInWithBrowser(ctx context.Context, server sdk.OAuth, show func(page str
 	if err != nil {
 		return Secret{}, err
 	}
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	receiver, err := Receive(0)
 	if err != nil {
-		return Secret{}, fmt.Errorf("listening for the browser: %w", err)
+		return Secret{}, err
 	}
-	config.RedirectURL = "http://" + listener.Addr().String() + "/callback"
-	state, verifier := rand.Text(), oauth2.GenerateVerifier()
-	answers := make(chan url.Values, 1)
-	receiver := &http.Server{Handler: callback(state, answers), ReadHeaderTimeout: requestTimeout}
-	go receiver.Serve(listener) //nolint:errcheck // it ends by being closed
 	defer receiver.Close()
+	config.RedirectURL = receiver.URL
+	state, verifier := rand.Text(), oauth2.GenerateVerifier()
+	answer, err := receiver.Await(ctx, state, func() { show(config.AuthCodeURL(state, oauth2.S256ChallengeOption(verifier))) })
+	if err != nil {
+		return Secret{}, err
+	}
+	return granted(config.Exchange(ctx, answer.Get("code"), oauth2.VerifierOption(verifier)))
+}
 
-	show(config.AuthCodeURL(state, oauth2.S256ChallengeOption(verifier)))
+// Receiver is where a browser comes back to after a sign-in.
+type Receiver struct {
+	URL string
+	net.Listener
+}
+
+// Receive listens on a port of the loopback. Zero picks one.
+func Receive(port int) (*Receiver, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(port))
+	if err != nil {
+		return nil, fmt.Errorf("listening for the browser: %w", err)
+	}
+	return &Receiver{"http://" + listener.Addr().String() + "/callback", listener}, nil
+}
+
+// Await calls show, and returns the first answer that has the state, if that has a code. It can be used once.
+func (r *Receiver) Await(ctx context.Context, state string, show func()) (url.Values, error) {
+	answers := make(chan url.Values, 1)
+	server := &http.Server{Handler: callback(state, answers), ReadHeaderTimeout: requestTimeout}
+	go server.Serve(r) //nolint:errcheck // it ends by being closed
+	defer server.Close()
+
+	show()
 	select {
 	case <-ctx.Done():
-		return Secret{}, ctx.Err()
+		return nil, ctx.Err()
 	case <-time.After(signInTimeout):
-		return Secret{}, errTooLate
+		return nil, errTooLate
 	case answer := <-answers:
 		if answer.Get("code") == "" {
-			return Secret{}, refused(cmp.Or(answer.Get("error"), "with no code"), answer.Get("error_description"))
+			return nil, refused(cmp.Or(answer.Get("error"), "with no code"), answer.Get("error_description"))
 		}
-		return granted(config.Exchange(ctx, answer.Get("code"), oauth2.VerifierOption(verifier)))
+		return answer, nil
 	}
 }
 

@@ -33,6 +33,8 @@ type Secret struct {
 	RefreshToken string `json:"refreshToken,omitempty"`
 	// RenewAt is shortly before Token expires, and zero if it does not.
 	RenewAt time.Time `json:"renewAt,omitzero"`
+	// Client is set for an MCP server's sign-in.
+	Client *Client `json:"client,omitempty"`
 }
 
 // Login is what is stored for an endpoint.
@@ -226,4 +228,9 @@ func canonical(origin string) string {
 	return strings.TrimSuffix(origin, ":80")
 }
 
-func loginAgain(endpoint string) string { return fmt.Sprintf("run `causyne login %s`", endpoint) }
+func loginAgain(endpoint string) string {
+	if server, ok := strings.CutPrefix(endpoint, mcpPrefix); ok {
+		return fmt.Sprintf("run `causyne mcp login %s`", server)
+	}
+	return fmt.Sprintf("run `causyne login %s`", endpoint)
+}

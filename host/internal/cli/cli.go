@@ -54,7 +54,7 @@ func Run(args []string, manifests fs.FS) int {
 	root.AddCommand(a.plansCommand(), a.memoryCommand())
 	root.AddCommand(a.hooksCommand())
 	root.AddCommand(a.checkpointsCommand(), a.undoCommand(), a.redoCommand())
-	root.AddCommand(a.pluginCommand())
+	root.AddCommand(a.pluginCommand(), a.mcpCommand())
 	root.SetArgs(args)
 	// The commands report their own failures, so what is left is cobra's view of the command line.
 	if command, err := root.ExecuteC(); err != nil {

@@ -245,7 +245,6 @@ func TestEveryKeyIsKept(t *testing.T) {
 	if diff := differences(want, got, "Warnings"); diff != "" {
 		t.Error(diff)
 	}
-	warnsOnce(t, got, "mcpServers: none is started")
 }
 
 func warnsOnce(t *testing.T, s Settings, want string) {

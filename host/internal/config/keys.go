@@ -70,7 +70,7 @@ func (r *reader) extensionKeys() []key {
 		{name: "prompts", about: "More folders of prompts.", project: true, shape: list(&r.Prompts, roots)},
 		{name: "pluginPaths", about: "More folders of plugins.", shape: list(&r.PluginPaths, paths)},
 		{name: "pluginSettings", about: "The plugins' own settings, by plugin.", shape: pluginSettings(&r.Settings)},
-		{name: "mcpServers", about: "MCP servers, by name. This version starts none.", shape: mcpServers(&r.MCPServers)},
+		{name: "mcpServers", about: "MCP servers, by name. Each starts only once it is granted.", shape: mcpServers(&r.MCPServers)},
 		{name: "hooks", about: "Programs that check tool calls.", shape: hooks(&r.Hooks)},
 	}
 }

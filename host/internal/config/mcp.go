@@ -6,6 +6,9 @@ import (
 	"github.com/tailscale/hujson"
 )
 
+// DefaultMCPTimeout is the time that a server has to connect, and to answer a call.
+const DefaultMCPTimeout = 30 * time.Second
+
 // MCPServer is a program to start, or an address to reach.
 type MCPServer struct {
 	Command, Dir string
@@ -26,7 +29,7 @@ type MCPServer struct {
 
 // mcpServers takes an object by name, or a list in which each has a name.
 func mcpServers(target *map[string]MCPServer) shape {
-	s := named(target, MCPServer{Enabled: true, Timeout: 30 * time.Second}, mcpServer)
+	s := named(target, MCPServer{Enabled: true, Timeout: DefaultMCPTimeout}, mcpServer)
 	s.schema.Type, s.schema.Types = "", []string{"object", "array"}
 	readObject := s.read
 	s.read = func(m member) error {
@@ -43,15 +46,7 @@ func mcpServers(target *map[string]MCPServer) shape {
 		}
 		return readObject(m)
 	}
-	return s.then(func(m member) error {
-		for _, server := range *target {
-			if server.Enabled {
-				m.warn("none is started: this version of causyne has no MCP client")
-				break
-			}
-		}
-		return nil
-	})
+	return s
 }
 
 func mcpServer(s *MCPServer) shape {
@@ -64,14 +59,14 @@ func mcpServer(s *MCPServer) shape {
 		key{name: "cwd", about: "The program's working folder.", shape: value(&s.Dir)},
 		key{name: "url", about: "The address of a remote server.", secret: true, shape: scalar(&s.URL, text())},
 		key{name: "headers", about: "The headers to send to it.", secret: true, shape: named(&s.Headers, "", value)},
-		key{name: "type", about: "The transport, such as stdio or http.", shape: scalar(&s.Transport, text())},
+		key{name: "type", about: "The transport: stdio, http or sse.", shape: scalar(&s.Transport, text())},
 		key{name: "protocol", about: "How the protocol's version is agreed.", shape: scalar(&s.Protocol, oneOf("a protocol", "auto", "legacy"))},
 		key{name: "capabilities", about: "What its jail allows.", shape: list(&s.Capabilities, words)},
 		key{name: "tools", about: "Which of its tools are offered.", shape: object(
 			key{name: "include", about: "Only these. By default all.", shape: list(&s.Include, patterns)},
 			key{name: "exclude", about: "Never these.", shape: list(&s.Exclude, patterns)},
 		)},
-		key{name: "timeoutMs", about: "The deadline of a call.", shape: scalar(&s.Timeout, duration())},
+		key{name: "timeoutMs", about: "The time that it has to connect, and to answer a call.", shape: scalar(&s.Timeout, duration())},
 		key{name: "enabled", about: "Whether it is used.", shape: scalar(&s.Enabled, boolean())},
 	).then(func(m member) error {
 		if s.Enabled && (s.Command == "") == (s.URL == "") {

@@ -22,8 +22,9 @@ func (e screenError) Error() string { return string(e) }
 
 // screen keeps an endpoint's key from its plugin, since servers quote it in their errors.
 type screen struct {
-	next http.RoundTripper
-	key  redactor
+	next         http.RoundTripper
+	key          redactor
+	ownRedirects bool
 }
 
 func (s screen) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -60,7 +61,7 @@ func (s screen) RoundTrip(request *http.Request) (*http.Response, error) {
 }
 
 func (s screen) check(response *http.Response) error {
-	if location := response.Header.Get("Location"); location != "" && response.StatusCode/100 == 3 {
+	if location := response.Header.Get("Location"); location != "" && response.StatusCode/100 == 3 && !s.mayFollow(response) {
 		return screenError(fmt.Sprintf("it redirects to %s, and a key follows no redirect: set the endpoint's url to the right address", s.key.redact(location)))
 	}
 	// The transport has undone the one encoding that it asked for.
@@ -68,6 +69,11 @@ func (s screen) check(response *http.Response) error {
 		return screenError(fmt.Sprintf("it answers in the encoding %q, which was not asked for and could hide the key", s.key.redact(encoding)))
 	}
 	return nil
+}
+
+func (s screen) mayFollow(redirect *http.Response) bool {
+	to, err := redirect.Location()
+	return s.ownRedirects && err == nil && to.Scheme == redirect.Request.URL.Scheme && strings.EqualFold(to.Host, redirect.Request.URL.Host)
 }
 
 const (
@@ -83,10 +89,13 @@ type redactor struct {
 	spellings [][]byte
 }
 
-// spell returns a redactor of the key as it is, and as JSON and URLs may quote it.
-func spell(key string) redactor {
+// spell returns a redactor of the keys as they are, and as JSON and URLs may quote them.
+func spell(keys ...string) redactor {
 	var r redactor
-	if len(key) >= minSecret {
+	for _, key := range keys {
+		if len(key) < minSecret {
+			continue
+		}
 		for _, spelling := range slices.Compact([]string{key, strings.ReplaceAll(key, "/", `\/`), url.QueryEscape(key)}) {
 			r.spellings = append(r.spellings, []byte(spelling))
 		}

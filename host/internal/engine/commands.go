@@ -37,7 +37,7 @@ func (s *Session) Commands() []Command {
 
 // Command runs a line such as "/plans forget 3". If the result has a prompt, the caller takes a turn with it.
 func (s *Session) Command(ctx context.Context, line string) (sdk.CommandResult, error) {
-	s.refresh()
+	s.settled(ctx)
 	line = strings.TrimSpace(line)
 	name := line[:strings.IndexFunc(line+" ", unicode.IsSpace)]
 	for _, command := range s.Commands() {
@@ -83,6 +83,9 @@ func (s *Session) pluginCommands() []Command {
 				name = plugin.Name + ":" + name
 			}
 			commands = append(commands, Command{name, info.Description, plugin.Name, func(ctx context.Context, arguments string) (sdk.CommandResult, error) {
+				if err := s.connectFor(ctx, plugin, info); err != nil {
+					return sdk.CommandResult{}, err
+				}
 				return s.site.callCommand(ctx, s.launcher, s.specOf(plugin), info.Name, Words(arguments))
 			}})
 		}

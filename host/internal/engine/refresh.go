@@ -26,6 +26,8 @@ func (s *Session) pluginStages() []stage {
 	return []stage{
 		s.trustedPlugins(),
 		s.userHookStage(),
+		s.mcpStage,
+		s.offers.Apply,
 	}
 }
 
@@ -58,6 +60,7 @@ func (s *Session) refresh() *view {
 	s.warn(warnings...)
 	s.view.Store(next)
 	s.watchStatuses(next.plugins)
+	s.discover(next.mode)
 	return next
 }
 

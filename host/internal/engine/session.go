@@ -14,6 +14,7 @@ import (
 	"github.com/causyne/causyne/host/internal/audit"
 	"github.com/causyne/causyne/host/internal/checkpoint"
 	"github.com/causyne/causyne/host/internal/conversation"
+	"github.com/causyne/causyne/host/internal/discovery"
 	"github.com/causyne/causyne/host/internal/event"
 	"github.com/causyne/causyne/host/internal/gate"
 	"github.com/causyne/causyne/host/internal/launcher"
@@ -43,6 +44,7 @@ type Session struct {
 	audit    *audit.Log
 	policy   *approval.Policy
 	launcher *launcher.Launcher
+	offers   *discovery.Tracker
 	spills   *gate.Spills
 	models   *models
 	inbox    inbox
@@ -91,8 +93,8 @@ func (s *Site) OpenSession(ctx context.Context, options SessionOptions, emit eve
 	session.stages = session.pluginStages()
 	tools := session.refresh().tools
 	for _, name := range options.Allow {
-		// An MCP server's tools may not be known yet.
-		if _, err := tools.Find(name); !tools.Knows(name) && !strings.HasPrefix(name, "mcp__") {
+		// The tools of an MCP server, or of another dynamic plugin, may not be known yet.
+		if _, err := tools.Find(name); !tools.Knows(name) && session.offerer(name) == nil && !strings.HasPrefix(name, "mcp__") {
 			return nil, Usage(fmt.Errorf("--allow: %w", err))
 		}
 	}
@@ -119,6 +121,7 @@ func (s *Session) open(options SessionOptions) (err error) {
 		return errors.Join(err, s.audit.Close(), s.journal.Close())
 	}
 	s.launcher, s.spills, s.resumed = launcher.New(jails), &gate.Spills{Dir: jails.Spill}, len(s.journal.Messages()) > 0
+	s.offers = &discovery.Tracker{Launcher: s.launcher, Spec: s.specOf, Trusted: s.site.MCP.Trusts}
 	s.models = s.site.newModels(s.launcher, s.journal.ID, s.emit)
 	s.lifetime, s.end = context.WithCancel(context.Background())
 	return nil
@@ -182,6 +185,7 @@ func (s *Session) warn(warnings ...string) {
 func (s *Session) Close() error {
 	s.end()
 	s.background.Wait()
+	closeTracker(s.offers)
 	s.launcher.Close()
 	return errors.Join(s.audit.Close(), s.journal.Close())
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/causyne/causyne/host/internal/config"
 	"github.com/causyne/causyne/host/internal/jail"
 	"github.com/causyne/causyne/host/internal/manifest"
+	"github.com/causyne/causyne/host/internal/mcp"
 	"github.com/causyne/causyne/host/internal/mode"
 	"github.com/causyne/causyne/host/internal/scratch"
 	"github.com/causyne/causyne/host/internal/session"
@@ -70,6 +71,7 @@ type Site struct {
 	Trust   *trust.Store
 	Jail    *jail.Jail
 	Planner *access.Planner
+	MCP     *mcp.Roster
 	// Warnings are for the user.
 	Warnings []string
 
@@ -101,6 +103,7 @@ func Open(places config.Places, settings config.Settings, manifests fs.FS) (_ *S
 	if s.Planner, err = access.NewPlanner(s.accessConfig(space)); err != nil {
 		return nil, Usage(err)
 	}
+	s.MCP = &mcp.Roster{Places: places, Planner: s.Planner, Definitions: settings.MCPServers}
 	if s.Jail, err = s.detectJail(); err != nil {
 		return nil, err
 	}

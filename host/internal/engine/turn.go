@@ -43,7 +43,7 @@ func (s *Session) gate(shape sdk.Shape) *gate.Gate {
 	return &gate.Gate{
 		Catalog: s.tools, Policy: s.policy, Launcher: s.launcher, Audit: s.audit, Spills: s.spills, Emit: s.emit,
 		Hooks:   hooks.Runner{Launcher: s.launcher, Plugins: s.plugins, Spec: s.specOf, Emit: s.emit, SessionID: s.journal.ID, Shape: shape},
-		Timeout: s.site.Settings.ToolTimeout, TimeoutLimit: s.site.Settings.ToolTimeoutLimit, Checkpoint: s.checkpoint,
+		Timeout: s.site.Settings.ToolTimeout, TimeoutLimit: s.site.Settings.ToolTimeoutLimit, Checkpoint: s.checkpoint, Await: s.await,
 		OutputLimit: window.ResultLimit(s.models.current().Facts.ContextWindow),
 	}
 }
@@ -59,7 +59,7 @@ type turn struct {
 
 // opening is the user's message, with the context and the tools that the task calls for.
 func (t *turn) opening(ctx context.Context, input Input) conversation.Message {
-	tools := t.refresh().tools
+	tools := t.settled(ctx).tools
 	message := input.message()
 	answer := t.hook(ctx, sdk.TurnStart, []conversation.Message{message}, false)
 	message.Add(append(t.inbox.takeNotes(), answer.Text)...)

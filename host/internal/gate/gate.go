@@ -36,8 +36,8 @@ type Gate struct {
 	// OutputLimit, if set, lowers the bytes of a result to what the model's window has room for.
 	OutputLimit int
 
-	// Await, if set, waits for a tool that is not known yet and may be about to be.
-	Await func(ctx context.Context, name string)
+	// Await, if set, readies a tool that a plugin offers at run time, or may be about to. If it fails, so does the call.
+	Await func(ctx context.Context, name string) error
 	// Checkpoint, if set, comes before each call that can write the workspace, with the only paths that
 	// it can change, or none if it may change any. If it fails, the call does not run. After follows the call.
 	Checkpoint func(ctx context.Context, call conversation.Call, paths []string) (after func(), err error)
@@ -45,11 +45,8 @@ type Gate struct {
 
 // Call takes a call through the path, and then its fallback if it names one.
 func (g *Gate) Call(ctx context.Context, call conversation.Call) conversation.Result {
-	if g.Await != nil && !g.Catalog().Knows(call.Name) {
-		g.Await(ctx, call.Name)
-	}
 	var result conversation.Result
-	if tool, err := g.Catalog().Find(call.Name); err != nil {
+	if tool, err := g.find(ctx, call.Name); err != nil {
 		result = g.refuse(call, "", "Error", err)
 	} else {
 		var fallback *conversation.Call
@@ -59,6 +56,18 @@ func (g *Gate) Call(ctx context.Context, call conversation.Call) conversation.Re
 	}
 	result.CallID, result.Name, result.Text = call.ID, call.Name, conversation.Valid(result.Text)
 	return result
+}
+
+// find starts nothing for a tool that is withheld.
+func (g *Gate) find(ctx context.Context, name string) (*catalog.Tool, error) {
+	tools := g.Catalog()
+	if tool, err := tools.Find(name); g.Await == nil || err != nil && tools.Knows(name) {
+		return tool, err
+	}
+	if err := g.Await(ctx, name); err != nil {
+		return nil, err
+	}
+	return g.Catalog().Find(name)
 }
 
 // fallBack makes one more call, and no further one, so that plugins cannot make a loop.

@@ -15,6 +15,8 @@ import (
 	"github.com/causyne/causyne/host/internal/conversation"
 	"github.com/causyne/causyne/host/internal/denial"
 	"github.com/causyne/causyne/host/internal/launcher"
+	"github.com/causyne/causyne/host/internal/manifest"
+	"github.com/causyne/causyne/host/internal/mcp"
 	"github.com/causyne/causyne/host/internal/picture"
 	"github.com/causyne/causyne/sdk"
 	"github.com/causyne/causyne/sdk/pluginv1"
@@ -100,6 +102,14 @@ func annotate(result conversation.Result, notes []string) conversation.Result {
 
 // explain names what the jail denied during a call.
 func (g *Gate) explain(instance *launcher.Instance, c checked, result conversation.Result, denied *pluginv1.Denial) []string {
+	if plugin := c.tool.Plugin; plugin.Origin == manifest.MCP {
+		said := ""
+		if result.IsError {
+			said = result.Text + "\n" + string(c.arguments)
+		}
+		hints := mcp.Denials(g.Launcher, plugin, instance, said)
+		return hints[:min(len(hints), maxHints)]
+	}
 	view := denial.View{Jail: g.Launcher.Jail, Workspace: g.Launcher.Planner.Workspace, Access: instance.Access}
 	view.Grants, view.Exposed = g.Launcher.Hosts(), g.Launcher.Exposed()
 	var hints []string

@@ -39,8 +39,6 @@ type Config struct {
 	Denied func(plugin string, denial egress.Denial)
 	// Tampered is told of each protected path that changed while no jail guarded it, with a warning for the user.
 	Tampered func(path, warning string)
-	// Launched, if set, is told of each process that has started. It must not wait.
-	Launched func(Spec, *Instance)
 
 	// live and preview are set by [New].
 	live    *grants

@@ -85,9 +85,6 @@ func (l *Launcher) Acquire(ctx context.Context, spec Spec) (instance *Instance, 
 		return nil, note, fmt.Errorf("starting the %s plugin: %w", spec.Plugin.Name, err)
 	}
 	s.process.Store(s.instance.runner.process)
-	if l.Launched != nil {
-		l.Launched(spec, s.instance)
-	}
 	return s.instance, note, nil
 }
 

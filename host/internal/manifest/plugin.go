@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"encoding/json"
+	"time"
 
 	"github.com/causyne/causyne/host/internal/egress"
 	"github.com/causyne/causyne/sdk"
@@ -44,6 +45,8 @@ type Plugin struct {
 	Reads, Env []string
 	// Endpoint is a server that it may reach, whose credential the host adds.
 	Endpoint *egress.Endpoint
+	// Timeout, if set, is the deadline of the tools that it offers at run time.
+	Timeout time.Duration
 }
 
 // ID is unique among the plugins of all origins, and names the plugin's log and state.

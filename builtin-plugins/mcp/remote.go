@@ -1,0 +1,88 @@
+package mcp
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+
+	protocol "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/causyne/causyne/sdk"
+)
+
+// maxRefusal is how much of the host's reason goes into an error, in bytes.
+const maxRefusal = 500
+
+// refusalError is an answer that no other manner of connecting would change.
+type refusalError struct{ error }
+
+func (e refusalError) Unwrap() error { return e.error }
+
+func remoteTransport(setup *sdk.Setup, j job, sse bool) (protocol.Transport, error) {
+	origin, err := url.Parse(j.URL)
+	if err != nil {
+		return nil, err
+	}
+	client := &http.Client{Transport: relay{next: setup.HTTPClient().Transport, origin: origin, proxyHost: j.ProxyHost, sse: sse}}
+	if sse {
+		return &protocol.SSEClientTransport{Endpoint: j.URL, HTTPClient: client}, nil
+	}
+	return &protocol.StreamableClientTransport{Endpoint: j.URL, HTTPClient: client}, nil
+}
+
+// relay sends the requests for the server's origin through the host, which adds the credentials and speaks TLS.
+type relay struct {
+	next      http.RoundTripper
+	origin    *url.URL
+	proxyHost string
+	sse       bool
+}
+
+func (r relay) RoundTrip(request *http.Request) (*http.Response, error) {
+	if request.URL.Scheme != r.origin.Scheme || !strings.EqualFold(request.URL.Host, r.origin.Host) {
+		return nil, refusalError{fmt.Errorf("the server sends us on to %s://%s, and only its own origin was granted", request.URL.Scheme, request.URL.Host)}
+	}
+	out := request.Clone(request.Context())
+	out.URL.Scheme, out.URL.Host, out.Host = "http", r.proxyHost, ""
+	response, err := r.next.RoundTrip(out)
+	// By now the host has renewed the token, if it could.
+	if err == nil && response.StatusCode == http.StatusUnauthorized {
+		response, err = r.repeat(out, response)
+	}
+	// Streamable HTTP has its own ways with a stream that cannot be opened.
+	if err != nil || request.Method != http.MethodPost && !r.sse {
+		return response, err
+	}
+	if err := refusalIn(response); err != nil {
+		_ = response.Body.Close()
+		return nil, refusalError{err}
+	}
+	return response, nil
+}
+
+func (r relay) repeat(request *http.Request, refused *http.Response) (_ *http.Response, err error) {
+	_ = refused.Body.Close()
+	request = request.Clone(request.Context())
+	if request.GetBody != nil {
+		if request.Body, err = request.GetBody(); err != nil {
+			return nil, err
+		}
+	}
+	return r.next.RoundTrip(request)
+}
+
+func refusalIn(response *http.Response) error {
+	switch {
+	case sdk.FromHost(response):
+		reason, _ := io.ReadAll(io.LimitReader(response.Body, maxRefusal)) // a part of it still helps
+		return errors.New(strings.TrimSpace(string(reason)))
+	case response.StatusCode == http.StatusUnauthorized:
+		return fmt.Errorf("%w (HTTP 401)", sdk.ErrSignIn)
+	case response.StatusCode == http.StatusForbidden && strings.Contains(strings.Join(response.Header.Values("WWW-Authenticate"), " "), "insufficient_scope"):
+		return fmt.Errorf("%w, with a wider scope (HTTP 403)", sdk.ErrSignIn)
+	}
+	return nil
+}

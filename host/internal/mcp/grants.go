@@ -1,0 +1,74 @@
+package mcp
+
+import (
+	"path/filepath"
+	"slices"
+
+	"github.com/causyne/causyne/host/internal/statefile"
+)
+
+const grantsVersion = 1
+
+// maxScopes bounds what a server's refusals can add to the file.
+const maxScopes = 50
+
+// Grant is the user's yes to one definition, and to what was proposed with it.
+type Grant struct {
+	Digest string `json:"digest"`
+	// Capabilities are added to the definition's own.
+	Capabilities []string `json:"capabilities,omitempty"`
+	// Base is the folder that the definition's relative paths start from, so that no other workspace can supply its code.
+	Base string `json:"base,omitempty"`
+	// Scopes are those that the server has asked for. The next sign-in requests them.
+	Scopes []string `json:"scopes,omitempty"`
+}
+
+// Grants are those of one home, by the servers' names.
+type Grants struct{ Home string }
+
+type grantsFile struct {
+	statefile.Header
+	Servers map[string]Grant `json:"servers"`
+}
+
+func (g Grants) path() string { return filepath.Join(g.Home, "mcp-grants.json") }
+
+// All reads them.
+func (g Grants) All() (map[string]Grant, error) {
+	file, err := statefile.Read[grantsFile](g.path(), grantsVersion)
+	return file.Servers, err
+}
+
+// Put replaces a server's grant.
+func (g Grants) Put(name string, grant Grant) error {
+	return g.update(func(servers map[string]Grant) { servers[name] = grant })
+}
+
+// Revoke reports whether there was a grant.
+func (g Grants) Revoke(name string) (found bool, err error) {
+	all, err := g.All()
+	if _, found = all[name]; !found {
+		return false, err
+	}
+	return true, g.update(func(servers map[string]Grant) { delete(servers, name) })
+}
+
+func (g Grants) addScopes(name string, scopes []string) error {
+	return g.update(func(servers map[string]Grant) {
+		if grant, found := servers[name]; found {
+			all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(grant.Scopes, scopes))))
+			grant.Scopes = all[:min(len(all), maxScopes)]
+			servers[name] = grant
+		}
+	})
+}
+
+func (g Grants) update(change func(map[string]Grant)) error {
+	return statefile.Update(g.path(), grantsVersion, func(file *grantsFile) error {
+		if file.Servers == nil {
+			file.Servers = map[string]Grant{}
+		}
+		change(file.Servers)
+		return nil
+	})
+}
