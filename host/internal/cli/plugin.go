@@ -33,7 +33,7 @@ func (a *app) pluginCommand() *cobra.Command {
 	command.AddCommand(
 		a.pluginListCommand(), a.pluginShowCommand(), a.pluginLogsCommand(),
 		a.pluginInstallCommand(), a.pluginUpdateCommand(), a.pluginRemoveCommand(),
-		a.pluginEnableCommand(), a.pluginDisableCommand(), a.pluginDevCommand(),
+		a.pluginEnableCommand(), a.pluginDisableCommand(), a.pluginDevCommand(), a.pluginSetCommand(),
 	)
 	return command
 }

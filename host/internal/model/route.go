@@ -58,7 +58,9 @@ func NewLine(e endpoint.Endpoint, credential Credential, keySource string, l *la
 
 // Close ends the line's process.
 func (l *Line) Close() {
-	l.launcher.End(func(spec launcher.Spec) bool { return spec.Plugin.ID() == l.Plugin.ID() && spec.Endpoint == l.spec.Endpoint })
+	l.launcher.End(func(spec launcher.Spec) bool {
+		return spec.Plugin.ID() == l.Plugin.ID() && spec.Endpoint == l.spec.Endpoint
+	})
 }
 
 // open readies the key and the plugin for a request.

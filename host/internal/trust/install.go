@@ -95,13 +95,11 @@ func (s *Staged) Close() {
 	_ = s.store.decide(func(*ledger) error { return nil }) // or the next change sweeps it
 }
 
-// Install puts the plugins in the home, all or none, in place of any of their names. It trusts
-// none of them: one that replaces an enabled plugin is changed, until it is enabled again.
-func (s *Store) Install(all ...*Staged) error {
+// Install puts a plugin in the home, in place of any of its name. It does not trust
+// it: one that replaces an enabled plugin is changed, until it is enabled again.
+func (s *Store) Install(staged *Staged) error {
 	return s.decide(func(l *ledger) error {
-		for _, staged := range all {
-			staged.enter(l)
-		}
+		staged.enter(l)
 		return nil
 	})
 }

@@ -26,7 +26,10 @@ const (
 	maxSilence = time.Minute
 )
 
-var errHugeArchive = fmt.Errorf("an archive may have %d MiB, and this has more", maxArchive>>20)
+var (
+	errAbsent      = errors.New("there is no such folder or archive")
+	errHugeArchive = errors.New("an archive may have 512 MiB, and this has more")
+)
 
 func isAddress(source string) bool { return strings.Contains(source, "://") }
 
@@ -70,7 +73,7 @@ func (s *Staged) fetch(ctx context.Context, place, digest string) (sums, error) 
 	}
 	switch info, err := os.Stat(archive); {
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, errors.New("there is no such folder or archive")
+		return nil, errAbsent
 	case err != nil:
 		return nil, err
 	case info.IsDir() && strings.HasPrefix(digest, "sha256:"):
@@ -120,9 +123,6 @@ func unpackFile(ctx context.Context, archive, place, digest string) (sums, error
 	return unpack(ctx, io.NewSectionReader(f, 0, size), place)
 }
 
-// errAbsent is a server's word that it has no such file.
-var errAbsent = errors.New("the server has no such file")
-
 func download(ctx context.Context, address, name string) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
@@ -141,8 +141,8 @@ func download(ctx context.Context, address, name string) error {
 		return nil
 	}}
 	response, err := client.Do(request)
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return failure.Err // the caller names the address
+	if err != nil {
+		return errors.Unwrap(err) // the caller names the address
 	}
 	defer response.Body.Close()
 	switch {

@@ -1,0 +1,139 @@
+package trust
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/causyne/causyne/host/internal/statefile"
+	"github.com/causyne/causyne/sdk"
+)
+
+// packedPlatforms are those whose archives an export looks for.
+func packedPlatforms() []string {
+	return []string{"darwin/amd64", "darwin/arm64", "linux/amd64", "linux/arm64", "windows/amd64", "windows/arm64"}
+}
+
+// Export locks a set, or with no name the one in use. Sources below dir, the
+// lock file's folder, become relative. The warnings are for the user.
+func (s *Store) Export(ctx context.Context, name, dir string) (_ Lock, warnings []string, _ error) {
+	set, err := s.Set(name)
+	if err != nil {
+		return Lock{}, nil, err
+	}
+	all, err := s.List()
+	if err != nil {
+		return Lock{}, nil, err
+	}
+	lock := Lock{Header: statefile.Header{Version: lockVersion}, Set: set.Name, Plugins: []Locked{}}
+	entries := members(set, all)
+	for _, plugin := range set.Plugins {
+		if !set.Bundled && !slices.ContainsFunc(entries, func(e Entry) bool { return e.Name == plugin }) {
+			return Lock{}, nil, fmt.Errorf("the set names %s, which is not installed; install it, or save the set again", plugin)
+		}
+	}
+	for _, e := range entries {
+		locked := Locked{Name: e.Name, Version: e.Version, Bundled: e.IsBundled()}
+		if !e.IsBundled() {
+			if locked.Platforms, err = s.builds(ctx, e); err != nil {
+				return Lock{}, nil, err
+			}
+		}
+		if !relativize(locked.Platforms, dir) {
+			warnings = append(warnings, fmt.Sprintf("the source of %s is a path on this machine; for others, "+
+				"install it from an address, or from below the lock file's folder", e.Name))
+		}
+		lock.Plugins = append(lock.Plugins, locked)
+	}
+	return lock, warnings, nil
+}
+
+// relativize reports whether the builds can be had on another machine.
+func relativize(builds map[string]Build, dir string) bool {
+	portable := true
+	for platform, build := range builds {
+		if isAddress(build.Source) {
+			continue
+		}
+		if inside, err := filepath.Rel(dir, build.Source); err == nil && filepath.IsLocal(inside) {
+			builds[platform] = Build{filepath.ToSlash(inside), build.Digest}
+		} else {
+			portable = false
+		}
+	}
+	return portable
+}
+
+// builds has the plugin's own, and the archives for other platforms that lie beside its source.
+func (s *Store) builds(ctx context.Context, e Entry) (map[string]Build, error) {
+	own := Build{e.Source, e.Digest}
+	switch {
+	case e.State == Changed:
+		return nil, errors.New(e.Problem)
+	case e.Dev:
+		return nil, fmt.Errorf("%s is in development mode, so it has no fixed bytes; pack and install it", e.Name)
+	case e.Source == "":
+		own.Source = e.Dir
+	case !isAddress(e.Source):
+		staged, err := s.stage(ctx, e.Source, e.Digest)
+		if err != nil {
+			return nil, fmt.Errorf("%s cannot be had from its source, so run `causyne plugin update %[1]s SOURCE` first: %w", e.Name, err)
+		}
+		staged.Close()
+	}
+	builds := map[string]Build{}
+	archive := func(platform string) string {
+		return fmt.Sprintf("%s_%s_%s.tar.gz", e.Name, e.Version, strings.Replace(platform, "/", "_", 1))
+	}
+	i := slices.IndexFunc(packedPlatforms(), func(platform string) bool { return strings.HasSuffix(own.Source, archive(platform)) })
+	if i < 0 {
+		for _, platform := range e.platforms() {
+			builds[platform] = own
+		}
+		return builds, nil
+	}
+	beside := strings.TrimSuffix(own.Source, archive(packedPlatforms()[i]))
+	builds[packedPlatforms()[i]] = own
+	for _, platform := range slices.Delete(packedPlatforms(), i, i+1) {
+		staged, err := s.stage(ctx, beside+archive(platform), "")
+		if errors.Is(err, errAbsent) {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		staged.Close()
+		if staged.Name != e.Name || staged.Version != e.Version || asksMore(e.Manifest, staged.Manifest) {
+			return nil, fmt.Errorf("%s differs from the installed %s in its name, version, capabilities, hooks or providers", staged.Source, e.Name)
+		}
+		builds[platform] = Build{staged.Source, staged.Digest}
+	}
+	return builds, nil
+}
+
+// platforms are those on which these very files can run.
+func (c Content) platforms() []string {
+	argv := c.Command[sdk.AnyPlatform]
+	switch {
+	case len(c.Command) == 0:
+		return []string{sdk.AnyPlatform}
+	case len(c.Command) == 1 && len(argv) > 0 && strings.HasPrefix(argv[0], "./") && !isScript(filepath.Join(c.tree.path, argv[0])):
+		return []string{thisPlatform}
+	}
+	return slices.Collect(maps.Keys(c.Command))
+}
+
+func isScript(name string) bool {
+	f, err := os.Open(name)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	start, _ := io.ReadAll(io.LimitReader(f, 2)) // what cannot be read is no script
+	return string(start) == "#!"
+}
