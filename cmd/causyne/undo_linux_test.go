@@ -126,7 +126,7 @@ func TestUndoOfOneFileToolStep(t *testing.T) {
 	check(json.Unmarshal([]byte(w.causyne("checkpoints", "--json").exits(0).stdout), &list))
 	has(t, fmt.Sprint(list), "[{1 [{1.1 fs_write} {1.2 fs_write} {1.3 fs_edit} {1.4 fs_move}]}]")
 
-	has(t, w.causyne("undo", "1.1", "--yes").exits(0).stdout, "a (changed since)")
+	has(t, w.causyne("undo", "1.1", "--yes").exits(1).stdout, "a (changed since)")
 	has(t, w.causyne("undo", "--step", "--yes").exits(0).stdout, "Undid step 1.4")
 	w.causyne("undo", "1.3", "--yes").exits(0)
 	has(t, w.outside("cat a real/b real/old"), "onetwomoved")

@@ -80,8 +80,10 @@ type turn struct {
 	// Abandoned is set if a later run took that snapshot. Ended is then when the turn's own run ended, if that is known.
 	Abandoned bool      `json:"abandoned,omitempty"`
 	Ended     time.Time `json:"ended,omitzero"`
-	Tally     Tally     `json:"tally"`
-	Undone    bool      `json:"undone,omitempty"`
+	// Shared is set if another turn ran in the workspace meanwhile.
+	Shared bool  `json:"shared,omitempty"`
+	Tally  Tally `json:"tally"`
+	Undone bool  `json:"undone,omitempty"`
 	// Tip is where the conversation stood when an undo rewound it.
 	Tip json.RawMessage `json:"tip,omitempty"`
 }

@@ -2,13 +2,11 @@ package checkpoint
 
 import (
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
-	"slices"
 	"time"
 )
 
@@ -38,6 +36,7 @@ const (
 	changedSince = "changed since"
 	holdsOthers  = "it holds other files"
 	folderGone   = "its folder is gone"
+	movedIn      = "moved from a path that was not kept"
 )
 
 // Changed lists the paths that the plan writes or removes, as [Quote] writes them.
@@ -45,9 +44,6 @@ func (p *Plan) Changed() []string { return p.paths(false) }
 
 // LeftAlone lists the paths that it would, but must not.
 func (p *Plan) LeftAlone() []string { return p.paths(true) }
-
-// Blocked reports whether all that there is to do is left alone.
-func (p *Plan) Blocked() bool { return len(p.Changed()) == 0 && len(p.moves) > 0 }
 
 func (p *Plan) paths(skipped bool) []string {
 	var paths []string
@@ -75,143 +71,51 @@ func (tx *transaction) plan(ctx context.Context, request Request) (*Plan, error)
 	if err != nil {
 		return nil, fmt.Errorf("checkpoint %s cannot be used: %w", id, err)
 	}
+	sorted := changes.sorted()
 	survey := &survey{transaction: tx, resuming: tx.Restoring == id, names: map[string][]string{}}
-	for _, c := range changes.sorted() {
+	soleCopy := soleCopies(sorted)
+	var unseen []move
+	for _, c := range sorted {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		afterDeath := !t.Ended.IsZero() && time.Unix(0, c.after.stamp.changed).After(t.Ended)
+		objection := ""
+		if !t.Ended.IsZero() && time.Unix(0, c.after.stamp.changed).After(t.Ended) {
+			objection = changedSince
+		} else if soleCopy[c.path] {
+			objection = movedIn
+		}
+		if c.omitted() == 0 && c.before.kept() && c.after.omitted != 0 {
+			unseen = append(unseen, move{c, "what it holds was " + c.after.omitted.String()})
+		}
 		if !p.Redo {
 			c = c.reversed()
 		}
-		if m, needed := survey.judge(c, afterDeath); needed {
+		if m, needed := survey.judge(c, objection); needed {
 			p.moves = append(p.moves, m)
 		}
 	}
 	survey.checkFolders(p.moves)
+	p.moves = append(p.moves, unseen...)
 	return p, nil
 }
 
-// survey compares the workspace with what a plan expects.
-type survey struct {
-	*transaction
-	// resuming is set after a restore that was cut short, which may have left paths between two states.
-	resuming bool
-	// names are those in each folder that was looked at, in order.
-	names map[string][]string
-}
-
-// judge turns a change into a move from what is there now.
-func (s *survey) judge(c change, afterDeath bool) (_ move, needed bool) {
-	if reason := max(c.omitted(), s.workspace.barrier(c.path)); reason != 0 {
-		return move{c, "not kept: " + reason.String()}, true
-	}
-	now, err := s.look(c.path, c.before)
-	halfway := s.resuming && (now.isDir() && (c.before.isDir() || c.after.isDir()) ||
-		!now.exists() && c.before.isDir() != c.after.isDir())
-	switch {
-	case err != nil:
-		return move{c, cause(err)}, true
-	case now.same(c.after):
-		return move{}, false
-	case afterDeath, !now.same(c.before) && !halfway:
-		return move{c, changedSince}, true
-	}
-	if c.before = now; c.after.exists() && !c.after.isDir() && c.after.content != now.content {
-		if _, err := s.objects.get(c.after.content); err != nil {
-			return move{c, cause(err)}, true
+// soleCopies finds the new paths that are only a new name for something that was left out. An undo would remove them, and could not bring that back.
+func soleCopies(changes []change) map[string]bool {
+	// Inodes are used again at once, but not with the same time.
+	identity := func(e entry) stamp { return stamp{inode: e.stamp.inode, modified: e.stamp.modified} }
+	lost, found := map[stamp]bool{}, map[string]bool{}
+	for _, c := range changes {
+		if c.before.omitted != 0 && c.before.stamp.inode != 0 {
+			lost[identity(c.before)] = true
 		}
 	}
-	return move{change: c}, true
-}
-
-// look finds what is at a path, under that very spelling.
-func (s *survey) look(path string, expected entry) (entry, error) {
-	parent, name := split(path)
-	names, err := s.list(parent)
-	if _, found := slices.BinarySearch(names, name); err != nil || !found {
-		return entry{}, err
-	}
-	dir, err := s.workspace.enter(parent)
-	if err != nil {
-		return entry{}, err
-	}
-	defer dir.Close()
-	return s.inspect(dir, name, expected)
-}
-
-// list gives no names for what is not a folder.
-func (s *survey) list(path string) ([]string, error) {
-	if names, listed := s.names[path]; listed {
-		return names, nil
-	}
-	dir, err := s.workspace.enter(path)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, errNotFolder) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	defer dir.Close()
-	var names []string
-	if err := eachName(dir, func(name string) error { names = append(names, name); return nil }); err != nil {
-		return nil, err
-	}
-	slices.Sort(names)
-	s.names[path] = names
-	return names, nil
-}
-
-// inspect reads a file whatever its stamp says, since what it finds may be overwritten.
-func (tx *transaction) inspect(dir *os.Root, name string, expected entry) (entry, error) {
-	info, err := dir.Lstat(name)
-	if errors.Is(err, fs.ErrNotExist) {
-		return entry{}, nil
-	} else if err != nil {
-		return entry{}, err
-	}
-	e := describe(info)
-	if e.isDir() || e.omitted != 0 {
-		return e, nil
-	}
-	switch content, err := readContent(dir, info, tx.Limits.GrownFile); {
-	case err == nil:
-		e.content = sha256.Sum256(content)
-	case errors.Is(err, fs.ErrPermission) && onlyModeChanged(expected, e):
-		e.content = expected.content
-	default:
-		return entry{}, err
-	}
-	return e, nil
-}
-
-// checkFolders spares the folders that will not be empty, and skips what will have no folder.
-func (s *survey) checkFolders(moves []move) {
-	planned := map[string]*move{}
-	for i := range slices.Backward(moves) {
-		m := &moves[i]
-		if planned[m.path] = m; m.skipped != "" || !m.before.isDir() || m.after.isDir() {
-			continue
-		}
-		names, err := s.list(m.path)
-		if err != nil {
-			m.skipped = cause(err)
-		} else if slices.ContainsFunc(names, func(name string) bool {
-			inner := planned[join(m.path, name)]
-			return name != draftName && (inner == nil || inner.skipped != "")
-		}) {
-			m.skipped = holdsOthers
+	for _, c := range changes {
+		if parent, _ := split(c.path); !c.before.exists() && (found[parent] || lost[identity(c.after)]) {
+			found[c.path] = true
 		}
 	}
-	for i, m := range moves {
-		if m.skipped != "" || m.before.exists() {
-			continue
-		}
-		parent, _ := split(m.path)
-		_, isThere := s.names[parent]
-		if above := planned[parent]; !isThere && (above == nil || above.skipped != "") {
-			moves[i].skipped = folderGone
-		}
-	}
+	return found
 }
 
 // cause drops the operation and the path from an error, since the report names the path itself.

@@ -140,7 +140,13 @@ func (r *Recorder) begin(tx *transaction) error {
 	}
 	origin := r.Origin
 	origin.Task = fmt.Sprintf("%.*s", maxTask, strings.Join(strings.Fields(origin.Task), " "))
-	tx.Turns = append(tx.Turns, &turn{Number: r.number, Origin: origin, Began: time.Now(), Open: true})
+	t := &turn{Number: r.number, Origin: origin, Began: time.Now(), Open: true}
+	for _, other := range tx.Turns {
+		if other.Open {
+			t.Shared, other.Shared = true, true
+		}
+	}
+	tx.Turns = append(tx.Turns, t)
 	if err := os.Truncate(r.lease.Path(), 0); err != nil || r.AtDeath == nil {
 		return err
 	}

@@ -76,6 +76,9 @@ func (p *Plan) Preview(all bool) string {
 	if p.turn.Abandoned && p.turn.Ended.IsZero() && !p.Redo {
 		text.WriteString("That turn's run ended at an unknown time, so the list may hold changes that you made afterwards. A redo brings them back.\n")
 	}
+	if p.turn.Shared && p.step == nil && p.turn.Whole != nil {
+		text.WriteString("Another run worked in this folder during that turn, so the list may hold its changes too.\n")
+	}
 	text.WriteString("Commits, ignored folders and effects outside the workspace are not covered.\n")
 	return text.String()
 }

@@ -48,6 +48,9 @@ func (s *Store) Apply(ctx context.Context, previewed *Plan, tip json.RawMessage)
 		if done, err = tx.plan(ctx, Request{Redo: previewed.Redo, ID: previewed.ID}); err != nil {
 			return err
 		}
+		if done.step != nil && !done.Redo && len(done.Changed()) == 0 && len(done.moves) > 0 {
+			return fmt.Errorf("nothing of step %s can be undone now; undo what came after it first", done.ID)
+		}
 		tx.Restoring = done.ID
 		if err := tx.save(); err != nil {
 			return err
@@ -64,14 +67,10 @@ func (s *Store) Apply(ctx context.Context, previewed *Plan, tip json.RawMessage)
 
 // note records that a plan was carried out.
 func (h *history) note(done *Plan, tip json.RawMessage) {
-	t, s := h.find(done.ID)
-	switch {
-	case s == nil:
-		t.Undone, t.Tip = !done.Redo, tip
-	case !done.Redo && done.Blocked():
-		return // it can be tried again once the later steps are undone
-	default:
-		s.Undone = !done.Redo
+	if done.step != nil {
+		done.step.Undone = !done.Redo
+	} else {
+		done.turn.Undone, done.turn.Tip = !done.Redo, tip
 	}
 	if h.Redo = slices.DeleteFunc(h.Redo, func(id ID) bool { return id == done.ID }); !done.Redo {
 		h.Redo = append(h.Redo, done.ID)

@@ -1,0 +1,291 @@
+//go:build linux || darwin
+
+package checkpoint
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"testing"
+	"time"
+)
+
+func TestIgnoredFoldersAreSkippedAndSmallIgnoredFilesKept(t *testing.T) {
+	b := newBench(t)
+	b.Limits.IgnoredFile = 100
+	b.write(".gitignore", "deps/\n.env\n*.log\n")
+	b.write("deps/lib", "third party")
+	b.sh("echo old > .env; head -c 200 /dev/zero > big.log")
+	b.has(b.turn("echo new > .env; echo new > deps/lib; echo more >> big.log; mkdir -p pkg/deps; touch pkg/deps/x pkg/y").String(), "big.log, deps/ (ignored)")
+	b.has(b.undo(), "big.log (not kept: ignored)", "pkg/deps/ (not kept: ignored)", "pkg/ (it holds other files)", "delete    pkg/y")
+	b.has(b.sh("cat .env deps/lib"), "old\nnew")
+	b.lacks(b.stored(), "third party")
+}
+
+func TestATurnThatChangesTheIgnoreRulesIsStillUndoneRightly(t *testing.T) {
+	b := newBench(t)
+	b.write(".gitignore", "deps/\n")
+	b.write("deps/lib", "never seen, so not new")
+	b.write("src/main", "old")
+	before := b.state()
+	b.turn("echo src/ > .gitignore; echo new > src/main")
+	b.want(before, b.undo())
+}
+
+func TestAFileToolIsCoveredInAnIgnoredFolderAndUnderAnotherSpelling(t *testing.T) {
+	b := newBench(t)
+	b.write(".gitignore", "deps/\n")
+	b.write("deps/lib", "old")
+	b.write("cafe\u0301", "old")
+	before, r := b.state(), b.recorder()
+	b.step(r, func() { b.write("cafe\u0301", "new") }, "caf\u00e9")
+	must(r.BeforeAny(b.ctx))
+	b.step(r, func() { b.write("deps/lib", "new") }, "deps/lib")
+	check(r.End(b.ctx))
+	b.want(before, b.undo())
+}
+
+func TestWhatWasMovedFromAPathThatWasNotKeptIsNotDeleted(t *testing.T) {
+	b := newBench(t)
+	b.Limits.File = 100
+	b.write(".gitignore", "data/\n")
+	b.write("data/results", "the only copy")
+	b.sh("head -c 200 /dev/zero > big")
+	b.turn("mv data published; mv big bigger")
+	after := b.state()
+	report := b.undo()
+	b.has(report, "published/results (moved from a path that was not kept)", "bigger (not kept: too large)")
+	b.want(after, report)
+}
+
+func TestAFileThatOutgrowsTheLimitIsStillRestored(t *testing.T) {
+	b := newBench(t)
+	b.Limits.File = 100
+	b.write("a", "small")
+	before := b.state()
+	b.turn("head -c 200 /dev/zero > a")
+	b.want(before, b.undo())
+}
+
+func TestGitsFoldersAreNeitherReadNorWritten(t *testing.T) {
+	b := newBench(t)
+	b.write(".git/HEAD", "first head")
+	b.write("vendored/.git/HEAD", "second head")
+	b.write("vendored/file", "text")
+	b.turn("echo moved > .git/HEAD; rm -r vendored")
+	b.has(b.undo(), "recreate  vendored/file", "vendored/.git (not kept: git's own)")
+	b.has(b.sh("cat .git/HEAD"), "moved")
+	b.lacks(b.stored(), "first head", "second head")
+}
+
+func TestUndoWritesThroughNoLink(t *testing.T) {
+	for _, target := range []string{"../outside", "hidden"} {
+		b := newBench(t)
+		b.Hidden = func() []string { return []string{b.path("hidden")} }
+		b.sh("mkdir dir " + target + "; echo old | tee dir/changed dir/deleted; echo new | tee " + target + "/changed " + target + "/added")
+		b.turn("echo new | tee dir/changed dir/added; rm dir/deleted")
+		b.sh("rm -r dir; ln -s " + target + " dir")
+		b.has(b.undo(), "dir/changed (changed since)", "dir/deleted (its folder is gone)", "0 paths put back")
+		if got := b.sh("cd " + target + "; ls; cat *"); got != "added\nchanged\nnew\nnew\n" {
+			t.Errorf("%s holds %q", target, got)
+		}
+	}
+}
+
+func TestWhatIsSwappedInAfterItWasSeenIsNotRead(t *testing.T) {
+	b := newBench(t)
+	b.sh("mkdir secrets; echo key > secrets/key")
+	w := must(openWorkspace(b.Workspace, nil))
+	defer w.Close()
+	for _, swap := range []string{"mkfifo x", "ln -s secrets x", "ln -s secrets/key x"} {
+		b.sh("mkdir x")
+		folder := must(w.Lstat("x"))
+		b.sh("mv x was-folder; touch x")
+		file := must(w.Lstat("x"))
+		b.sh("mv x was-file; " + swap)
+		if _, err := openFolder(w.Root, "x", folder); err == nil {
+			t.Errorf("%s: it was opened as the folder", swap)
+		}
+		if _, err := readContent(w.Root, file, 100); err == nil {
+			t.Errorf("%s: it was read as the file", swap)
+		}
+		b.sh("rm -r x was-*")
+	}
+}
+
+func TestPipesAndPlaceholdersAreLeftAlone(t *testing.T) {
+	b := newBench(t)
+	b.sh("mkfifo .gitignore; mkdir -p .git/info; mkfifo .git/info/exclude; echo text > a")
+	b.turn("rm a; mkfifo a; mkdir -m 1755 .causyne; touch .causyne/.gitignore; mkdir -m 1777 shared")
+	report := b.undo()
+	b.has(report, "a (not kept: a socket, pipe or device)", "delete    shared/")
+	b.lacks(report, ".causyne")
+}
+
+func TestAnEditBetweenThePreviewAndTheUndoIsKept(t *testing.T) {
+	b := newBench(t)
+	b.turn("echo agent | tee a b")
+	plan := must(b.Preview(b.ctx, Request{}))
+	b.write("a", "user!\n")
+	b.has(must(b.Apply(b.ctx, plan, nil)).Outcome(plan), "1 path put back", "Left alone after all:\n  a (changed since)")
+	b.write("b", "the user's own")
+	b.has(b.redo(), "b (changed since)")
+	b.has(b.sh("cat a b"), "user!\nthe user's own")
+}
+
+func TestAKilledUndoIsFinishedAndItsDraftRemoved(t *testing.T) {
+	b := newBench(t)
+	b.sh("mkdir -m 750 gone; echo old | tee gone/file swapped")
+	before := b.state()
+	b.turn("rm -r gone swapped; mkdir swapped")
+	check(b.transact(b.ctx, func(tx *transaction) error { tx.Restoring = ID{Turn: 1}; return tx.save() }))
+	b.sh("rmdir swapped; mkdir -m 700 gone; echo ol > gone/" + draftName)
+	b.want(before, b.undo())
+}
+
+func TestModesThatForbidReadingAreUndone(t *testing.T) {
+	if os.Geteuid() == 0 {
+		t.Skip("root reads everything")
+	}
+	b := newBench(t)
+	b.write("file", "text")
+	b.write("dir/file", "text")
+	before := b.state()
+	b.turn("chmod 000 file dir")
+	report := b.undo()
+	b.has(report, "dir/ (what it holds was unreadable)")
+	b.want(before, report)
+}
+
+func TestTheStatCacheIsTrustedOnlyAfterTheClockHasTicked(t *testing.T) {
+	b := newBench(t)
+	b.write("a", "old")
+	info := must(os.Lstat(b.path("a")))
+	// An earlier snapshot saw other bytes under the same stamp, as after two writes in one tick.
+	for _, settled := range []bool{false, true} {
+		check(b.transact(b.ctx, func(tx *transaction) error {
+			was, now, s := describe(info), describe(info), &scan{transaction: tx, deadline: time.Now().Add(time.Hour)}
+			was.content, was.settled = must(tx.objects.put([]byte("one"))), settled
+			s.bytes.Store(100)
+			check(s.keep(&now, was, tx.workspace.Root, info))
+			if cached := now.content == was.content; cached != settled {
+				t.Errorf("settled %t, but cached %t", settled, cached)
+			}
+			return nil
+		}))
+	}
+	fine, coarse := time.Unix(1000, 1), time.Unix(1000, 0)
+	for _, c := range []struct {
+		changed time.Time
+		age     time.Duration
+		want    bool
+	}{{fine, 10 * time.Millisecond, false}, {fine, time.Second, true}, {coarse, 2 * time.Second, false}, {coarse, time.Minute, true}, {fine, -time.Hour, false}} {
+		if got := isSettled(stamp{changed: c.changed.UnixNano()}, c.changed.Add(c.age)); got != c.want {
+			t.Errorf("%+v: got %t", c, got)
+		}
+	}
+}
+
+func TestAnEditThatKeepsTheSizeAndTheTimeIsSeen(t *testing.T) {
+	b := newBench(t)
+	b.write("a", "old")
+	info := must(os.Lstat(b.path("a")))
+	for !isSettled(stampOf(info), time.Now()) {
+		time.Sleep(fineTick)
+	}
+	r := b.recorder()
+	must(r.BeforeAny(b.ctx))
+	b.write("a", "new")
+	check(os.Chtimes(b.path("a"), info.ModTime(), info.ModTime()))
+	check(r.End(b.ctx))
+	b.has(b.undo(), "restore   a")
+}
+
+func TestATurnWhoseEndIsUnknownSaysSo(t *testing.T) {
+	b := newBench(t)
+	r := b.recorder()
+	_, _, err := r.BeforeStep(b.ctx, "tool", []string{"a"})
+	check(err)
+	b.write("a", "half")
+	r.release()
+	b.has(b.undo(), "delete    a", "ended at an unknown time")
+}
+
+func TestAnInterruptedEndIsMadeUpForWithoutLaterEdits(t *testing.T) {
+	b := newBench(t)
+	r := b.recorder()
+	must(r.BeforeAny(b.ctx))
+	b.write("agent", "")
+	if r.End(&fuse{Context: b.ctx}) == nil {
+		t.Fatal("the end was not interrupted")
+	}
+	for ended := time.Now(); ; time.Sleep(time.Millisecond) {
+		if b.write("user", "x"); must(os.Stat(b.path("user"))).ModTime().After(ended) {
+			break
+		}
+	}
+	b.has(b.undo(), "delete    agent", "user (changed since)")
+	if _, err := os.Stat(b.leaseOf(1)); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("the lease is still there: %v", err)
+	}
+}
+
+func TestRequestsThatCannotBeMet(t *testing.T) {
+	b := newBench(t)
+	b.turn("touch a")
+	b.turn("touch b")
+	b.undo()
+	for want, request := range map[string]Request{
+		"no such checkpoint: 3": {ID: ID{Turn: 3}}, "no such checkpoint: 1.1": {ID: ID{1, 1}}, "undone already": {ID: ID{Turn: 2}},
+		"is not undone": {ID: ID{Turn: 1}, Redo: true}, "nothing to undo": {Step: true}, "nothing to redo": {Redo: true, Session: "other"},
+	} {
+		_, err := b.Preview(b.ctx, request)
+		if err == nil {
+			t.Fatalf("%+v was met", request)
+		}
+		b.has(err.Error(), want)
+	}
+	b.turn("touch c")
+	if _, err := b.Preview(b.ctx, Request{Redo: true}); !errors.Is(err, ErrNothingToRedo) {
+		t.Errorf("after a new change: %v", err)
+	}
+	if plan := must(b.Preview(b.ctx, Request{ID: ID{Turn: 1}})); plan.Last {
+		t.Error("an older turn would rewind the conversation")
+	}
+}
+
+func TestDiffShowsTheLastTurnOrTheSession(t *testing.T) {
+	b := newBench(t)
+	b.sh("echo one > a; echo bye > gone; touch script")
+	b.turn("echo two > a; rm gone; touch passing")
+	b.turn(`echo three > a; rm passing; chmod 755 script; printf '\0' > image; ln -s a link; mkdir dir`)
+	want := `--- a/a
++++ b/a
+@@ -1 +1 @@
+-one
++three
+--- a/gone
++++ /dev/null
+@@ -1 +0,0 @@
+-bye
+--- /dev/null
++++ b/image
+\ Binary file
+--- /dev/null
++++ b/link
+@@ -0,0 +1 @@
++link to a
+--- a/script
++++ b/script
+\ Mode changed from 644 to 755
+`
+	if got := must(b.Diff(b.ctx, "session", true)); got != want {
+		t.Errorf("got:\n%s", got)
+	}
+	b.has(must(b.Diff(b.ctx, "session", false)), "-two\n+three", "a/passing")
+	b.undo()
+	b.has(must(b.Diff(b.ctx, "session", false)), "-one\n+two")
+	if got := must(b.Diff(b.ctx, "other", true)); got != "" {
+		t.Errorf("another session has %q", got)
+	}
+}
