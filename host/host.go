@@ -11,6 +11,7 @@ import (
 	"github.com/causyne/causyne/host/internal/jail"
 	"github.com/causyne/causyne/host/internal/launcher"
 	"github.com/causyne/causyne/host/internal/scratch"
+	"github.com/causyne/causyne/host/internal/tui"
 	"github.com/causyne/causyne/sdk"
 )
 
@@ -23,10 +24,12 @@ type Bundle struct {
 }
 
 // Main is the whole program, and returns its exit status. The host starts this
-// same executable as each jail's supervisor, each bundled plugin and its janitor.
+// same executable as each jail's supervisor, each bundled plugin, its janitor,
+// and the keeper of the chat's terminal.
 func Main(bundle Bundle) int {
 	jail.Main()
 	scratch.Main()
+	tui.Main()
 	if len(os.Args) != 3 || os.Args[1] != launcher.BundledArg {
 		return cli.Run(os.Args[1:], bundle.Manifests)
 	}

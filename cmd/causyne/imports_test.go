@@ -25,6 +25,8 @@ var layers = [][]string{
 	{"agent"},
 	{"delegate"},
 	{"engine", "headless"},
+	{"tui/styled"},
+	{"tui/editor", "tui/markdown"},
 	{"acp", "tui"},
 	{"cli"},
 }

@@ -2,14 +2,13 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"runtime/debug"
 	"slices"
-
-	"github.com/spf13/cobra"
 
 	"github.com/causyne/causyne/host/internal/config"
 	"github.com/causyne/causyne/host/internal/engine"
@@ -37,17 +36,12 @@ type app struct {
 
 // Run carries out a command line, and returns the exit status.
 func Run(args []string, manifests fs.FS) int {
-	a := &app{manifests: manifests}
-	root := &cobra.Command{
-		Use:   "causyne",
-		Short: "Causyne is a terminal AI agent whose tools and models run as jailed plugins.",
-		Example: `  causyne demo
-  causyne run "fix the failing test"
-  git diff | causyne run --mode read-only "review this"`,
-		Version:       version(),
-		SilenceErrors: true,
-		SilenceUsage:  true,
-	}
+	return (&app{manifests: manifests}).execute(context.Background(), args)
+}
+
+func (a *app) execute(ctx context.Context, args []string) int {
+	root := a.chatCommand()
+	root.Version, root.SilenceErrors, root.SilenceUsage = version(), true, true
 	root.PersistentFlags().StringVarP(&a.dir, "directory", "C", ".", "work in `DIR`")
 	root.AddCommand(a.runCommand(), a.execCommand(), a.demoCommand(), a.doctorCommand(),
 		a.loginCommand(), a.logoutCommand(), a.modelsCommand(), a.usageCommand(), a.configCommand())
@@ -55,9 +49,11 @@ func Run(args []string, manifests fs.FS) int {
 	root.AddCommand(a.hooksCommand())
 	root.AddCommand(a.checkpointsCommand(), a.undoCommand(), a.redoCommand())
 	root.AddCommand(a.pluginCommand(), a.mcpCommand())
+	_ = root.MarkPersistentFlagDirname("directory") // which exists
+	a.teachCompletion(root)
 	root.SetArgs(args)
 	// The commands report their own failures, so what is left is cobra's view of the command line.
-	if command, err := root.ExecuteC(); err != nil {
+	if command, err := root.ExecuteContextC(ctx); err != nil {
 		complain(fmt.Errorf("%w\nSee `%s --help`", err, command.CommandPath()))
 		if command.Name() == "run" && slices.Contains(args, "--json") {
 			headless.JSON(os.Stdout)(event.Done{Status: event.Failed, Text: err.Error()})

@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/causyne/causyne/host/internal/config"
 	"github.com/causyne/causyne/host/internal/engine"
 	"github.com/causyne/causyne/host/internal/event"
 	"github.com/causyne/causyne/host/internal/headless"
@@ -31,7 +32,39 @@ type runFlags struct {
 	json          bool
 }
 
-func (f runFlags) check(given func(flag string) bool) error {
+// register adds the flags that run and the chat share.
+func (f *runFlags) register(command *cobra.Command) {
+	flags := command.Flags()
+	f.jailFlags.register(flags)
+	flags.StringVar(&f.model, "model", "", "use the model `ENDPOINT/MODEL`")
+	flags.BoolVar(&f.session.Continue, "continue", false, "go on with this workspace's latest session")
+	flags.StringVar(&f.session.Resume, "resume", "", "go on with the session `ID`")
+	flags.StringArrayVar(&f.session.Allow, "allow", nil, "answer yes to the approvals of `TOOL`; widens no jail (repeats)")
+	flags.IntSliceVar(&f.session.Expose, "expose", nil, "let your own browser reach a shell job's server on `PORT` (repeats)")
+	flags.IntVar(&f.maxSteps, "max-steps", 0, "stop after `N` tool calls (default 300)")
+	flags.Int64Var(&f.maxTokens, "max-tokens", 0, "stop once the task has used `N` tokens")
+	flags.Float64Var(&f.maxCost, "max-cost", 0, "stop once the task has cost `USD` dollars")
+	flags.StringVar(&f.effort, "effort", "", "reason at `LEVEL`: none, minimal, low, medium, high, xhigh or max")
+	command.MarkFlagsMutuallyExclusive("continue", "resume")
+}
+
+// settings reads those of a workspace, and lays the flags over them.
+func (f *runFlags) settings(workspace string) (config.Places, config.Settings, error) {
+	places, settings, err := f.load(workspace)
+	if err != nil {
+		return places, settings, err
+	}
+	if f.model != "" {
+		settings.Model, settings.ProjectChoseModel = f.model, false
+	}
+	settings.Effort = cmp.Or(sdk.Effort(f.effort), settings.Effort)
+	settings.MaxSteps = cmp.Or(f.maxSteps, settings.MaxSteps)
+	settings.Budget.MaxTokensPerTask = cmp.Or(f.maxTokens, settings.Budget.MaxTokensPerTask)
+	settings.Budget.MaxCostUSD = cmp.Or(f.maxCost, settings.Budget.MaxCostUSD)
+	return places, settings, nil
+}
+
+func (f *runFlags) check(given func(flag string) bool) error {
 	efforts := []sdk.Effort{sdk.EffortNone, sdk.EffortMinimal, sdk.EffortLow, sdk.EffortMedium, sdk.EffortHigh, sdk.EffortXHigh, sdk.EffortMax}
 	switch {
 	case given("max-steps") && f.maxSteps < 1:
@@ -70,19 +103,8 @@ Exit status: 0 finished, 1 failed, 2 bad flags or settings, 3 stopped by a limit
 			return nil
 		},
 	}
-	flags := command.Flags()
-	f.register(flags)
-	flags.StringVar(&f.model, "model", "", "use the model `ENDPOINT/MODEL`")
-	flags.BoolVar(&f.session.Continue, "continue", false, "go on with this workspace's latest session")
-	flags.StringVar(&f.session.Resume, "resume", "", "go on with the session `ID`")
-	flags.StringArrayVar(&f.session.Allow, "allow", nil, "answer yes to the approvals of `TOOL`; widens no jail (repeats)")
-	flags.IntSliceVar(&f.session.Expose, "expose", nil, "let your own browser reach a shell job's server on `PORT` (repeats)")
-	flags.IntVar(&f.maxSteps, "max-steps", 0, "stop after `N` tool calls (default 300)")
-	flags.Int64Var(&f.maxTokens, "max-tokens", 0, "stop once the task has used `N` tokens")
-	flags.Float64Var(&f.maxCost, "max-cost", 0, "stop once the task has cost `USD` dollars")
-	flags.StringVar(&f.effort, "effort", "", "reason at `LEVEL`: none, minimal, low, medium, high, xhigh or max")
-	flags.BoolVar(&f.json, "json", false, "print events on stdout, one JSON object a line")
-	command.MarkFlagsMutuallyExclusive("continue", "resume")
+	f.register(command)
+	command.Flags().BoolVar(&f.json, "json", false, "print events on stdout, one JSON object a line")
 	return command
 }
 
@@ -121,17 +143,10 @@ func (a *app) present(json bool, work func(context.Context, event.Sink) (event.D
 }
 
 func (a *app) run(ctx context.Context, f runFlags, task string, emit event.Sink) (event.Done, error) {
-	places, settings, err := f.load(a.dir)
+	places, settings, err := f.settings(a.dir)
 	if err != nil {
 		return event.Done{}, err
 	}
-	if f.model != "" {
-		settings.Model, settings.ProjectChoseModel = f.model, false
-	}
-	settings.Effort = cmp.Or(sdk.Effort(f.effort), settings.Effort)
-	settings.MaxSteps = cmp.Or(f.maxSteps, settings.MaxSteps)
-	settings.Budget.MaxTokensPerTask = cmp.Or(f.maxTokens, settings.Budget.MaxTokensPerTask)
-	settings.Budget.MaxCostUSD = cmp.Or(f.maxCost, settings.Budget.MaxCostUSD)
 	if task, err = withPipedInput(ctx, task, os.Stdin); err != nil {
 		return event.Done{}, engine.Usage(err)
 	}

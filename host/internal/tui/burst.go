@@ -1,0 +1,75 @@
+package tui
+
+import (
+	"strings"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+)
+
+// burstGap is a time in which no hand presses two keys.
+const burstGap = 20 * time.Millisecond
+
+// burst finds pastes that the terminal does not mark as such. A key that would send
+// or answer is held for a moment; if more text follows at once, all of it was pasted.
+type burst struct {
+	first tea.KeyPressMsg
+	text  strings.Builder
+	keys  int
+	last  time.Time
+}
+
+func (b *burst) active() bool { return b.keys > 0 }
+
+// hold reports whether it has taken the key.
+func (c *chat) hold(key tea.KeyPressMsg) bool {
+	b, name := &c.burst, key.String()
+	text := key.Text
+	switch name {
+	case "enter":
+		text = "\r"
+	case "ctrl+j":
+		text = "\n"
+	case "tab":
+		text = "\t"
+	}
+	switch p := c.answering(); {
+	case text == "":
+		c.release()
+		return false
+	case b.active():
+	case name == "enter", name == "ctrl+j" && c.Plain, p != nil && p.keyed() && !c.Plain:
+		b.first = key
+		c.after(burstGap, c.awaitQuiet)
+	default:
+		return false
+	}
+	b.text.WriteString(text)
+	b.keys, b.last = b.keys+1, time.Now()
+	return true
+}
+
+func (c *chat) awaitQuiet() {
+	gap := burstGap
+	if c.burst.keys > 2 {
+		gap *= 10 // a long paste arrives in parts
+	}
+	if wait := gap - time.Since(c.burst.last); wait > 0 && c.burst.active() {
+		c.after(wait, c.awaitQuiet)
+	} else {
+		c.release()
+	}
+}
+
+func (c *chat) release() {
+	first, text, keys := c.burst.first, c.burst.text.String(), c.burst.keys
+	switch c.burst = (burst{}); {
+	case keys == 0:
+	case c.Plain && (text == "\n" || text == "\r\n"): // as a dumb terminal may send Enter
+		c.press(tea.KeyPressMsg{Code: tea.KeyEnter})
+	case keys == 1:
+		c.press(first)
+	default:
+		c.paste(text)
+	}
+}

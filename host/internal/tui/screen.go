@@ -1,0 +1,193 @@
+package tui
+
+import (
+	"bytes"
+	"os"
+	"strings"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/colorprofile"
+	"github.com/charmbracelet/x/ansi"
+	"golang.org/x/term"
+
+	"github.com/causyne/causyne/host/internal/tui/styled"
+)
+
+const spinInterval = 120 * time.Millisecond
+
+// screen prints finished lines into the terminal's own scrollback, once, and keeps a small frame below them.
+type screen struct {
+	chat          *chat
+	width, height int
+	profile       colorprofile.Profile
+	measure       ansi.Method
+	themeName     string
+	theme         styled.Theme
+	// background is nil until the terminal has told it.
+	background *tea.BackgroundColorMsg
+
+	shown tea.View
+	// above are the widths of the frame's rows above the cursor, and column is the cursor's.
+	above  []int
+	column int
+	// printing is set from when lines are handed to Bubble Tea until it has printed them.
+	printing, spinning, unfocused bool
+	// awaited is what the user would be called back for, when it ends.
+	awaited *job
+}
+
+func (s *screen) open() ([]tea.ProgramOption, error) {
+	s.width, s.height, _ = term.GetSize(int(os.Stdout.Fd()))
+	if s.width <= 0 || s.height <= 0 {
+		s.width, s.height = 80, 24
+	}
+	s.chat.transcript.width = s.width
+	if s.profile = colorprofile.Detect(os.Stdout, os.Environ()); os.Getenv("NO_COLOR") != "" {
+		s.profile = min(s.profile, colorprofile.ASCII)
+	}
+	return []tea.ProgramOption{tea.WithColorProfile(s.profile)}, nil
+}
+
+func (*screen) close()             {}
+func (*screen) lend(work func())   { work() }
+func (s *screen) sent(text string) { s.chat.transcript.said(text) }
+func (s *screen) view() tea.View   { return s.shown }
+
+func (s *screen) setTheme(name string) {
+	var known bool
+	if s.theme, known = styled.Named(name); !known || name == "" {
+		name = "auto"
+		s.theme, _ = styled.Named(name)
+	}
+	switch s.themeName = name; {
+	case name != "auto" || os.Getenv("NO_COLOR") != "":
+	case s.background == nil:
+		s.chat.cmds = append(s.chat.cmds, tea.RequestBackgroundColor)
+	case s.profile >= colorprofile.ANSI256:
+		s.theme = s.theme.On(s.background.IsDark())
+	}
+}
+
+func (s *screen) hear(msg tea.Msg) {
+	switch msg := msg.(type) {
+	case tea.WindowSizeMsg:
+		s.followReflow(msg.Width)
+		s.width, s.height = max(msg.Width, 1), max(msg.Height, 1)
+		s.chat.transcript.width = s.width
+	case tea.BackgroundColorMsg:
+		s.background = &msg
+		s.setTheme(s.themeName)
+	case tea.ModeReportMsg:
+		if msg.Mode == ansi.ModeUnicodeCore && (msg.Value.IsSet() || msg.Value == ansi.ModeReset) {
+			s.measure = ansi.GraphemeWidth // as the renderer now does
+		}
+	case tea.FocusMsg:
+		s.unfocused = false
+	case tea.BlurMsg:
+		s.unfocused = true
+	}
+}
+
+// followReflow is for a window that has narrowed. The terminal has folded the frame's long rows, which the renderer
+// does not know, so it would start too low and leave their tops behind. It draws nothing until this update ends.
+func (s *screen) followReflow(width int) {
+	if width >= s.width || width <= 0 || !reflows() {
+		return
+	}
+	folds := s.column / width
+	for _, cells := range s.above {
+		folds += max(cells-1, 0) / width
+	}
+	if folds > 0 {
+		_, _ = os.Stdout.WriteString(ansi.CursorUp(folds)) // the renderer reports a terminal that has gone
+	}
+}
+
+// reflows is false for the few terminals that cut long rows instead.
+func reflows() bool {
+	return os.Getenv("TMUX") != "" || os.Getenv("XTERM_VERSION") == "" && os.Getenv("TERM") != "linux"
+}
+
+func (s *screen) draw() bool {
+	c := s.chat
+	if s.printing {
+		return false
+	}
+	s.animate()
+	f := s.compose()
+	if len(c.transcript.out) == 0 && c.leaving {
+		f = frame{}
+	}
+	s.show(f)
+	if len(c.transcript.out) == 0 {
+		return true
+	}
+	// Printing leaves the cursor at the frame's top. Hiding it makes the next frame differ, and put it back.
+	s.printing, s.shown.Cursor, s.above, s.column = true, nil, nil, 0
+	text := s.takeLines(max(s.height-len(f.rows), 1))
+	c.cmds = append(c.cmds, tea.Sequence(tea.Println(text), func() tea.Msg { return later(func() { s.printing = false }) }))
+	return false
+}
+
+// animate keeps the spinner turning, and rings when work ends or waits while the user is elsewhere.
+func (s *screen) animate() {
+	c := s.chat
+	busy := c.job
+	if c.answering() != nil {
+		busy = nil
+	}
+	if s.awaited != nil && busy == nil && s.unfocused {
+		c.cmds = append(c.cmds, tea.Raw("\a"))
+	}
+	if s.awaited = busy; busy != nil && !s.spinning {
+		s.spinning = true
+		c.after(spinInterval, func() { s.spinning = false })
+	}
+}
+
+func (s *screen) show(f frame) {
+	painted := make([]string, len(f.rows))
+	s.above, s.column = nil, 0
+	for i, row := range f.rows {
+		if painted[i] = s.theme.Paint(row); i < f.caretRow {
+			s.above = append(s.above, s.measure.StringWidth(row.String()))
+		}
+	}
+	s.shown = tea.View{Content: strings.Join(painted, "\n"), ReportFocus: true}
+	if f.hasCaret {
+		s.column = min(s.measure.StringWidth(f.beforeCaret), s.width-1)
+		s.shown.Cursor = tea.NewCursor(s.column, f.caretRow)
+	}
+}
+
+// takeLines takes finished lines, up to the rows that are free: Bubble Tea garbles more at once.
+func (s *screen) takeLines(free int) string {
+	t := &s.chat.transcript
+	var text bytes.Buffer
+	w := colorprofile.Writer{Forward: &text, Profile: s.profile}
+	for taken := 0; len(t.out) > 0 && taken < free; {
+		line := t.out[0]
+		rows := line.Rows(s.width)
+		switch {
+		case line.Fit == styled.Flow && len(rows) <= free-taken && flows(line):
+		case line.Fit == styled.Flow && len(rows) <= free && flows(line):
+			return strings.TrimSuffix(text.String(), "\n")
+		case len(rows) > 1:
+			t.out = append(rows, t.out[1:]...)
+			continue
+		default:
+			line = rows[0]
+		}
+		// The reset keeps a blank line from being taken for nothing to print.
+		_, _ = w.WriteString(s.theme.Paint(line) + ansi.ResetStyle + "\n") // to memory
+		t.out, taken = t.out[1:], taken+len(rows)
+	}
+	return strings.TrimSuffix(text.String(), "\n")
+}
+
+// flows reports whether the terminal would break a line just where the renderer expects.
+func flows(line styled.Line) bool {
+	text := line.String()
+	return len(line.Lead) == 0 && !strings.Contains(text, "\n") && styled.Width(text) == len(text)
+}
