@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/causyne/causyne/host"
+	"github.com/causyne/causyne/sdk"
 )
 
 // binary is a copy of the test binary that any user can run. Under that name it
@@ -43,6 +44,9 @@ func actAsHelper() {
 	switch os.Args[1] {
 	case "test-confine":
 		confineAndExec(os.Args[2], os.Args[3:])
+	case "test-stranger":
+		sdk.Serve(strangerPlugin())
+		os.Exit(0)
 	case "test-own-server":
 		listener := must(net.Listen("tcp", "127.0.0.1:0"))
 		go http.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "own server answered") })) //nolint:errcheck // ends with the process
