@@ -43,7 +43,7 @@ func (a *app) execute(ctx context.Context, args []string) int {
 	root := a.chatCommand()
 	root.Version, root.SilenceErrors, root.SilenceUsage = version(), true, true
 	root.PersistentFlags().StringVarP(&a.dir, "directory", "C", ".", "work in `DIR`")
-	root.AddCommand(a.runCommand(), a.execCommand(), a.demoCommand(), a.doctorCommand(),
+	root.AddCommand(a.runCommand(), a.execCommand(), a.demoCommand(), a.doctorCommand(), a.sessionsCommand(),
 		a.loginCommand(), a.logoutCommand(), a.modelsCommand(), a.usageCommand(), a.configCommand())
 	root.AddCommand(a.plansCommand(), a.memoryCommand())
 	root.AddCommand(a.hooksCommand())

@@ -53,17 +53,15 @@ func Fit(in conversation.Image) (conversation.Image, error) {
 
 // shrink halves at most at a time, so that every pixel counts and thin lines of text stay.
 func shrink(from image.Image, side int) image.Image {
-	for {
-		size := from.Bounds().Size()
-		longest := max(size.X, size.Y)
-		if longest <= side {
-			return from
-		}
-		next := max(side, longest/2)
+	size := from.Bounds().Size()
+	longest := max(size.X, size.Y)
+	for next := longest; next > side; {
+		next = max(side, next/2)
 		to := image.NewRGBA(image.Rect(0, 0, max(1, size.X*next/longest), max(1, size.Y*next/longest)))
 		draw.ApproxBiLinear.Scale(to, to.Rect, from, from.Bounds(), draw.Src, nil)
 		from = to
 	}
+	return from
 }
 
 // encode keeps what was lossless so, if that is small enough.
