@@ -181,13 +181,14 @@ func TestAnImageIsScaledAndOneThatIsRefusedBecomesANote(t *testing.T) {
 	var wide bytes.Buffer
 	check(png.Encode(&wide, image.NewGray(image.Rect(0, 0, 9000, 900))))
 	w.write("wide.png", wide.String())
-	m := w.model(call("fs_read", object{"path": "wide.png"}), badRequest("no vision here"))
-	has(t, w.causyne("run", "look").exits(0).stderr, "refused an image")
+	refusal := badRequest("no vision here")
+	m := w.model(call("fs_read", object{"path": "wide.png"}), refusal, say("blind"), refusal)
+	w.causyne("run", "look").exits(0)
 	sent := regexp.MustCompile(`data:image/png;base64,([^"]+)`).FindStringSubmatch(m.all()[1].raw)[1]
 	if size := must(png.DecodeConfig(base64.NewDecoder(base64.StdEncoding, strings.NewReader(sent)))); size.Width != 2000 || size.Height != 200 {
 		t.Errorf("got %+v", size)
 	}
 	w.causyne("run", "--continue", "more").exits(0)
-	has(t, m.last().raw, "refused it", "no vision here")
+	has(t, m.last().raw, "An image is left out")
 	lacks(t, m.last().raw, "base64")
 }

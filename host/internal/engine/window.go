@@ -7,6 +7,7 @@ import (
 	"github.com/causyne/causyne/host/internal/approval"
 	"github.com/causyne/causyne/host/internal/conversation"
 	"github.com/causyne/causyne/host/internal/event"
+	"github.com/causyne/causyne/host/internal/manifest"
 	"github.com/causyne/causyne/host/internal/model"
 	"github.com/causyne/causyne/host/internal/session"
 	"github.com/causyne/causyne/host/internal/window"
@@ -20,8 +21,10 @@ func (s *Site) Sessions() session.Store { return s.store() }
 func (s *Session) window(client *model.Client, journal window.Journal, agent string) *window.Window {
 	return &window.Window{
 		Model: client, Journal: journal, Size: client.Facts.ContextWindow, Spill: s.spills.Keep, Summarise: s.summarise, Emit: client.Emit,
-		Guard:  window.Guard{Cap: s.site.Settings.ContextGuardCap, TurnCap: s.site.Settings.ContextGuardTurnCap},
-		Record: func(how string, before, after int64) error { return s.audit.Compacted(agent, how, before, after) },
+		Guard: window.Guard{Cap: s.site.Settings.ContextGuardCap, TurnCap: s.site.Settings.ContextGuardTurnCap},
+		// The bundled providers use the SDK's screen, which keeps the image for a model that takes it.
+		ScreensImages: client.Plugin.Origin == manifest.Bundled,
+		Record:        func(how string, before, after int64) error { return s.audit.Compacted(agent, how, before, after) },
 	}
 }
 

@@ -80,18 +80,17 @@ func (s Store) scan(everywhere bool) iter.Seq[Info] {
 	}
 }
 
-// describe also reports whether anything was said, or may have been. Of our own journals it reads only the start.
+// describe also reports whether anything was said, or may have been. Of a journal it decodes as little as it can.
 func (f source) describe() (info Info, said bool) {
-	read := f.opening
-	if f.format >= npmJournal {
-		read = f.records
-	}
-	records, err := read()
+	records, err := f.opening()
 	return f.info(records, err), err != nil || slices.ContainsFunc(records, func(r record) bool { return len(r.Messages) > 0 })
 }
 
 // opening reads up to the first message.
 func (f source) opening() (records []record, err error) {
+	if f.format >= npmJournal {
+		return readNPM(f, skimNPM)
+	}
 	file, err := os.Open(f.path)
 	if err != nil {
 		return nil, err

@@ -38,15 +38,32 @@ type migration struct {
 	tools map[string]string
 }
 
-// readNPM never writes. It returns the records before any damage, and they make a conversation that providers take.
-func readNPM(f source) ([]record, error) {
+// readNPM never writes.
+func readNPM(f source, parse func(source, []byte) ([]record, error)) ([]record, error) {
 	data, err := os.ReadFile(f.path)
 	if err != nil {
 		return nil, err
 	}
-	return parseNPM(f, bytes.TrimPrefix(data, []byte("\uFEFF")))
+	return parse(f, bytes.TrimPrefix(data, []byte("\uFEFF")))
 }
 
+// skimNPM parses only the events that describe a journal: those up to the first message, and those with a title.
+func skimNPM(f source, data []byte) ([]record, error) {
+	if f.format != npmJournal {
+		return parseNPM(f, data)
+	}
+	var kept []byte
+	said := false
+	for line := range bytes.Lines(data) {
+		if said && !bytes.Contains(line, []byte(`"title"`)) {
+			line = []byte("\n") // so that an error names the right line
+		}
+		kept, said = append(kept, line...), said || bytes.Contains(line, []byte(`"role"`))
+	}
+	return parseNPM(f, kept)
+}
+
+// parseNPM returns the records before any damage. They make a conversation that providers take.
 func parseNPM(f source, data []byte) (_ []record, err error) {
 	m := &migration{header: header{ID: f.id}, tools: map[string]string{}}
 	m.records = []record{{Version: formatVersion, Type: created, At: f.modified.UnixMilli(), Session: &m.header}}

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/base64"
 	"encoding/json"
@@ -73,7 +74,7 @@ func (m npmMessage) content() (text string, images []conversation.Image) {
 		Type, Text string
 		ImageURL   struct{ URL string } `json:"image_url"`
 	}
-	if json.Unmarshal(m.Content, &parts) != nil {
+	if !bytes.HasPrefix(m.Content, []byte("[")) || json.Unmarshal(m.Content, &parts) != nil {
 		return textOf(m.Content), nil
 	}
 	var texts []string

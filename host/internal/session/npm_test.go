@@ -82,6 +82,9 @@ func TestTheNPMPackagesSessionsBelongToTheirWorkspace(t *testing.T) {
 	if here, there := ids(store.List()), ids(other.List()); !slices.Equal(here, []string{historyID, "s_document", "s_journal"}) || !slices.Equal(there, []string{historyID}) {
 		t.Errorf("got %q and %q", here, there)
 	}
+	if !slices.ContainsFunc(store.List(), func(info Info) bool { return info.Title == "Fix the build" && info.NPM }) {
+		t.Errorf("a later event's title is not in %+v", store.List())
+	}
 	_, err := other.Resume("s_journal")
 	contains(t, fmt.Sprint(err), "was started in /project")
 	if _, err := other.Continue(); !errors.Is(err, ErrNotFound) {

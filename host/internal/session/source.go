@@ -117,7 +117,7 @@ func (s Store) has(f source, info Info) bool {
 // records reads a source in today's format, up to any damage. The first record has the header.
 func (f source) records() (records []record, err error) {
 	if f.format >= npmJournal {
-		records, err = readNPM(f)
+		records, err = readNPM(f, parseNPM)
 	} else {
 		var state projection
 		_, err = jsonl.Read(f.path, func(r record) error {

@@ -46,6 +46,8 @@ type Window struct {
 	// Size is in tokens. If it is 0, only the provider's refusal brings relief.
 	Size  int64
 	Guard Guard
+	// ScreensImages says that Model itself gets past an image that its server refuses.
+	ScreensImages bool
 	// Summarise is for [Window.Compact].
 	Summarise func(ctx context.Context, messages []conversation.Message, limit int64) (string, error)
 	// Spill keeps text in a file that the model's tools can read, and returns its path.
@@ -103,7 +105,7 @@ func tooLong(err error) bool {
 func (w *Window) send(ctx context.Context, request model.Request) (model.Reply, error) {
 	request.Messages = w.Journal.Messages()
 	reply, err := w.Model.Generate(ctx, request)
-	if mayBeAboutImages(err) {
+	if !w.ScreensImages && mayBeAboutImages(err) {
 		reply, err = w.sendWithoutImages(ctx, request, err)
 	}
 	if err == nil && reply.InputTokens > 0 {
