@@ -82,15 +82,6 @@ func (a *app) withOneSession(work func(*cobra.Command, session.Store, string) er
 	})
 }
 
-func (a *app) completeSession(*cobra.Command, []string, string) (ids []cobra.Completion, _ cobra.ShellCompDirective) {
-	if store, err := a.sessionStore(); err == nil {
-		for _, info := range store.List() {
-			ids = append(ids, headless.Printable(cobra.CompletionWithDesc(info.ID, info.Title)))
-		}
-	}
-	return ids, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
-}
-
 func (a *app) sessionsListCommand() *cobra.Command {
 	var asJSON, all bool
 	command := &cobra.Command{

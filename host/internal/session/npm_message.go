@@ -140,7 +140,7 @@ func pair(reply conversation.Message, after []conversation.Message, ids map[stri
 			continue
 		}
 		call := *part.Call
-		result := call.Fail("This call was interrupted, outcome unknown.")
+		result := call.Interrupted()
 		if at := slices.IndexFunc(after, func(m conversation.Message) bool {
 			return m.Role == conversation.Tool && m.Parts[0].Result.CallID == call.ID
 		}); at >= 0 {

@@ -53,7 +53,7 @@ func TestEachOfTheNPMPackagesFormatsResumesInACopy(t *testing.T) {
 		"s_journal": {
 			"added: [The result of an earlier tool call:]\nlisting", "user: third task",
 			`call {b fs_read {"path":"a.txt"}}`, "call {c fs_list {}}", "call {d gitOp {}}",
-			"result b fs_read: text", "result c fs_list: names", "result d gitOp: This call was interrupted, outcome unknown.",
+			"result b fs_read: text", "result c fs_list: names", "result d gitOp: " + conversation.Call{}.Interrupted().Text,
 		},
 		"s_document": {"user: older task", "assistant: older answer"},
 		historyID:    {"added: [The start of this conversation was dropped.]", "assistant: an answer whose question was dropped", "user: oldest task"},
