@@ -45,7 +45,7 @@ func (a *app) execute(ctx context.Context, args []string) int {
 	root.PersistentFlags().StringVarP(&a.dir, "directory", "C", ".", "work in `DIR`")
 	root.AddCommand(a.runCommand(), a.execCommand(), a.demoCommand(), a.doctorCommand(), a.sessionsCommand(),
 		a.loginCommand(), a.logoutCommand(), a.modelsCommand(), a.usageCommand(), a.configCommand())
-	root.AddCommand(a.plansCommand(), a.memoryCommand())
+	root.AddCommand(a.plansCommand(), a.memoryCommand(), a.skillsCommand(), a.agentsCommand(), a.acpCommand())
 	root.AddCommand(a.hooksCommand())
 	root.AddCommand(a.checkpointsCommand(), a.undoCommand(), a.redoCommand())
 	root.AddCommand(a.pluginCommand(), a.mcpCommand())

@@ -32,8 +32,12 @@ func (a *app) withSite(work func(*engine.Site) error) error {
 
 // show prints a report as JSON, or else as text whose tabs are aligned.
 func show(asJSON bool, report any, write func(io.Writer)) error {
+	return showOn(os.Stdout, asJSON, report, write)
+}
+
+func showOn(out io.Writer, asJSON bool, report any, write func(io.Writer)) error {
 	if asJSON {
-		encoder := json.NewEncoder(os.Stdout)
+		encoder := json.NewEncoder(out)
 		encoder.SetIndent("", "  ")
 		encoder.SetEscapeHTML(false)
 		return encoder.Encode(report)
@@ -42,7 +46,7 @@ func show(asJSON bool, report any, write func(io.Writer)) error {
 	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	write(w)
 	_ = w.Flush() // to memory
-	_, err := fmt.Print(headless.Printable(text.String()))
+	_, err := fmt.Fprint(out, headless.Printable(text.String()))
 	return err
 }
 

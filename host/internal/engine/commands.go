@@ -32,7 +32,7 @@ type Command struct {
 
 // Commands lists them. It may be called during a turn.
 func (s *Session) Commands() []Command {
-	return s.pluginCommands()
+	return s.withTextCommands(s.pluginCommands())
 }
 
 // Command runs a line such as "/plans forget 3". If the result has a prompt, the caller takes a turn with it.

@@ -8,6 +8,7 @@ import (
 	"github.com/causyne/causyne/host/internal/manifest"
 	"github.com/causyne/causyne/host/internal/mode"
 	"github.com/causyne/causyne/host/internal/prompt"
+	"github.com/causyne/causyne/host/internal/skill"
 )
 
 // view is what a session's agents work with from one request to the next.
@@ -15,7 +16,15 @@ type view struct {
 	mode    mode.Mode
 	plugins []*manifest.Plugin
 	tools   *catalog.Catalog
-	system  string
+	// system is the prompt of every agent, and skills its end for one that can read them.
+	system, skills string
+}
+
+func (v *view) systemFor(tools *catalog.Catalog) string {
+	if _, err := tools.Find(skill.ToolName); err != nil {
+		return v.system
+	}
+	return v.system + v.skills
 }
 
 // stage adds to the list of plugins, or replaces some of them, and may give warnings. It
@@ -33,7 +42,7 @@ func (s *Session) pluginStages() []stage {
 
 // natives are the host's own tools, besides the search.
 func (s *Session) natives() []*catalog.Tool {
-	return []*catalog.Tool{}
+	return []*catalog.Tool{s.skillTool(), s.delegator.Tool(), s.capabilityTool()}
 }
 
 // refresh comes between requests, so that tools do not change under a reply.
@@ -58,6 +67,9 @@ func (s *Session) refresh() *view {
 		Home: s.site.Home, Project: s.site.Planner.Project(), Workspace: s.site.Workspace, Mode: next.mode, Hidden: s.site.Planner.Hidden,
 	})
 	s.warn(warnings...)
+	skills := s.site.Skills(next.plugins)
+	s.warn(skills.Problems...)
+	next.skills = skills.Index()
 	s.view.Store(next)
 	s.watchStatuses(next.plugins)
 	s.discover(next.mode)

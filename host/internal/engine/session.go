@@ -14,6 +14,7 @@ import (
 	"github.com/causyne/causyne/host/internal/audit"
 	"github.com/causyne/causyne/host/internal/checkpoint"
 	"github.com/causyne/causyne/host/internal/conversation"
+	"github.com/causyne/causyne/host/internal/delegate"
 	"github.com/causyne/causyne/host/internal/discovery"
 	"github.com/causyne/causyne/host/internal/event"
 	"github.com/causyne/causyne/host/internal/gate"
@@ -38,17 +39,18 @@ type SessionOptions struct {
 // Session is a conversation with all that its agents need. One turn or command runs at a
 // time. Meanwhile a front end may call the methods that say so.
 type Session struct {
-	site     *Site
-	emit     event.Sink
-	journal  *session.Session
-	audit    *audit.Log
-	policy   *approval.Policy
-	launcher *launcher.Launcher
-	offers   *discovery.Tracker
-	spills   *gate.Spills
-	models   *models
-	inbox    inbox
-	resumed  bool
+	site      *Site
+	emit      event.Sink
+	journal   *session.Session
+	audit     *audit.Log
+	policy    *approval.Policy
+	launcher  *launcher.Launcher
+	offers    *discovery.Tracker
+	spills    *gate.Spills
+	models    *models
+	delegator *delegate.Delegator
+	inbox     inbox
+	resumed   bool
 
 	// recorder is that of the latest turn.
 	recorder atomic.Pointer[checkpoint.Recorder]
@@ -90,7 +92,7 @@ func (s *Site) OpenSession(ctx context.Context, options SessionOptions, emit eve
 	if err := session.models.use(choice); err != nil {
 		return nil, err
 	}
-	session.stages = session.pluginStages()
+	session.stages, session.delegator = session.pluginStages(), session.newDelegator()
 	tools := session.refresh().tools
 	for _, name := range options.Allow {
 		// The tools of an MCP server, or of another dynamic plugin, may not be known yet.

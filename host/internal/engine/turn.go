@@ -72,7 +72,11 @@ func (t *turn) hook(ctx context.Context, name sdk.HookEventName, messages []conv
 	for _, tool := range t.tools().Tools() {
 		names = append(names, tool.Name)
 	}
-	answer := t.gate.Hooks.At(ctx, name, hooks.Turn{Messages: messages, Tools: names, Finished: finished})
+	told := hooks.Turn{Messages: messages, Tools: names, Finished: finished}
+	if name == sdk.TurnStop {
+		told.Requestable = t.requestable()
+	}
+	answer := t.gate.Hooks.At(ctx, name, told)
 	answer.Loads = slices.DeleteFunc(answer.Loads, func(tool string) bool { return !slices.Contains(names, tool) })
 	return answer
 }
@@ -81,7 +85,7 @@ func (t *turn) hook(ctx context.Context, name sdk.HookEventName, messages []conv
 func (t *turn) Brief() agent.Briefing {
 	view := t.refresh()
 	t.requested.Store(true)
-	return agent.Briefing{System: view.system, Tools: view.tools, Messages: t.steering()}
+	return agent.Briefing{System: view.systemFor(view.tools), Tools: view.tools, Messages: t.steering()}
 }
 
 // Finish implements [agent.Overseer]. The user's new words come before the hooks', which get one say in a turn.

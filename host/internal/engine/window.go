@@ -42,7 +42,7 @@ func (s *Session) mainWindow() *window.Window {
 // nextRequest is the one that the main agent would make now.
 func (s *Session) nextRequest() model.Request {
 	view, messages := s.view.Load(), s.journal.Messages()
-	return model.Request{System: view.system, Messages: messages, Tools: view.tools.Offered(messages)}
+	return model.Request{System: view.systemFor(view.tools), Messages: messages, Tools: view.tools.Offered(messages)}
 }
 
 // Context says how full the main agent's context is. It may be called during a turn.

@@ -1,0 +1,47 @@
+package skill
+
+import (
+	"cmp"
+	"io/fs"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
+)
+
+// Prompts finds the Markdown files. One in a folder is called FOLDER:NAME.
+func Prompts(roots []Root) *Shelf {
+	s := &Shelf{}
+	for _, root := range roots {
+		problems := root.walk(func(file string, _ fs.DirEntry) bool {
+			name, isPrompt := strings.CutSuffix(filepath.ToSlash(file), ".md")
+			if isPrompt {
+				d, err := root.document(file)
+				firstLine, _, _ := strings.Cut(d.body, "\n")
+				description := cmp.Or(d.fields["description"], strings.TrimLeft(firstLine, "# "))
+				s.add(Entry{Name: strings.ReplaceAll(name, "/", ":"), Description: description, Source: root.Source, root: root, file: file}, err)
+			}
+			return !isPrompt
+		})
+		s.Problems = append(s.Problems, problems...)
+	}
+	return s
+}
+
+var placeholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$(?:ARGUMENTS\b|@|[1-9]\b)`) })
+
+// Fill puts the arguments into a template, whole and as words. If it has no place for them, they follow it.
+func Fill(template, arguments string, words []string) string {
+	if !placeholder().MatchString(template) {
+		return strings.TrimSpace(template + "\n\n" + arguments)
+	}
+	return placeholder().ReplaceAllStringFunc(template, func(found string) string {
+		switch n := int(found[1] - '1'); {
+		case n > 8:
+			return arguments
+		case n < len(words):
+			return words[n]
+		}
+		return ""
+	})
+}
