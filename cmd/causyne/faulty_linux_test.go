@@ -23,6 +23,7 @@ import (
 // testBundle is the real one, with two plugins that misbehave if the test asks for them.
 func testBundle() host.Bundle {
 	bundle.Plugins["faulty"] = faultyPlugin
+	bundle.Plugins["hooked"] = hookedPlugin
 	bundle.Plugins["stillborn"] = func() sdk.Plugin {
 		fmt.Fprintln(os.Stderr, "cannot load libmagic")
 		os.Exit(3)

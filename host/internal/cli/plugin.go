@@ -34,6 +34,7 @@ func (a *app) pluginCommand() *cobra.Command {
 		a.pluginListCommand(), a.pluginShowCommand(), a.pluginLogsCommand(),
 		a.pluginInstallCommand(), a.pluginUpdateCommand(), a.pluginRemoveCommand(),
 		a.pluginEnableCommand(), a.pluginDisableCommand(), a.pluginDevCommand(), a.pluginSetCommand(),
+		a.pluginNewCommand(), a.pluginPackCommand(), a.pluginTestCommand(),
 	)
 	return command
 }

@@ -41,7 +41,7 @@ type Instance struct {
 
 func (l *Launcher) launch(ctx context.Context, spec Spec) (*Instance, error) {
 	if spec.Plugin.Origin != manifest.Bundled && !l.Jail.Enforces() {
-		return nil, errors.New("no jail works here, so only bundled plugins run; `causyne doctor` says why")
+		return nil, errNoJail
 	}
 	program, err := spec.program()
 	if err != nil {
