@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -69,7 +70,11 @@ func ask(ctx context.Context, question string, answerIs echo) (string, error) {
 
 func choosePreset(ctx context.Context, presets []endpoint.Preset) (name string, err error) {
 	for i, preset := range presets {
-		tell("%3d  %-12s %s", i+1, preset.Name, preset.Title)
+		title := preset.Title
+		if preset.ThirdParty { // whose own title could be anybody's
+			title = "a third party's, at " + cmp.Or(preset.URL, "an address of your choice")
+		}
+		tell("%3d  %-12s %s", i+1, preset.Name, title)
 	}
 	tell("For any other server: causyne login NAME --provider openai --url ADDRESS")
 	for {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -41,8 +42,9 @@ Providers, and third parties' PreToolUse hooks, stay on in every set.`,
 	add("save SET [PLUGIN...]", "Name these plugins, or those that are on now, as a set", cobra.MinimumNArgs(1), saveSet)
 	add("use SET", "Use a set wherever --set names none", cobra.ExactArgs(1), useSet)
 	add("remove SET", "Forget a set of yours", cobra.ExactArgs(1), removeSet)
-	add("export [SET]", "Write a lock file, with sources, versions and digests", cobra.MaximumNArgs(1), func(ctx context.Context, r pluginRun, args []string) error {
-		return r.exportSet(ctx, append(args, "")[0], output)
+	add("export [SET [FILE]]", "Write a lock file, with sources, versions and digests", cobra.MaximumNArgs(2), func(ctx context.Context, r pluginRun, args []string) error {
+		args = append(args, "", "")
+		return r.exportSet(ctx, args[0], cmp.Or(output, args[1]))
 	}).Flags().StringVarP(&output, "output", "o", "", "write to `FILE`, and not to stdout")
 	add("sync FILE", "Install exactly what a lock file names, and enable none of it", cobra.ExactArgs(1), syncSet)
 	return command
@@ -150,6 +152,9 @@ func syncSet(ctx context.Context, r pluginRun, args []string) error {
 			r.say("%s is %s. To see what it may do, and turn it on: causyne plugin enable %[1]s", plugin.Name, plugin.State)
 		}
 	}
-	r.say("The plugins are as %s has them. To use only those: causyne plugin set use %s", args[0], lock.Set)
+	r.say("The plugins are as %s has them.", args[0])
+	if lock.Set != trust.DefaultSet {
+		r.say("To use only those: causyne plugin set use %s", lock.Set)
+	}
 	return nil
 }

@@ -2,6 +2,7 @@ package trust
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -55,7 +56,7 @@ func (s *Store) locked(change func(*ledger) error) error {
 	return statefile.Update(s.ledgerPath(), ledgerVersion, func(l *ledger) error {
 		for name, staging := range l.Moves {
 			if err := s.move(name, staging); err != nil {
-				return err
+				return fmt.Errorf("putting the plugin %s in its place: %w", name, err)
 			}
 			delete(l.Moves, name)
 		}

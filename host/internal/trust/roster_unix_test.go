@@ -12,6 +12,8 @@ import (
 	"testing"
 
 	"golang.org/x/mod/sumdb/dirhash"
+
+	"github.com/causyne/causyne/sdk"
 )
 
 func TestAPluginIsOffUntilEnabledAndThenRunsFromItsSeal(t *testing.T) {
@@ -48,7 +50,7 @@ func TestEachKindOfChangeRevokesTrustAndKeepsTheGuards(t *testing.T) {
 		"plugin.json (changed)":  func(dir string) { write(dir+"/plugin.json", manifestOf("guard")) },
 		"plugin.json: line 1":    func(dir string) { write(dir+"/plugin.json", "{]") },
 		"plugin.json (removed)":  func(dir string) { check(os.Remove(dir + "/plugin.json")) },
-		"now calls itself other": func(dir string) { write(dir+"/plugin.json", manifestOf("other")) },
+		"calls itself other":     func(dir string) { write(dir+"/plugin.json", manifestOf("other")) },
 		"its folder is gone":     func(dir string) { check(os.RemoveAll(dir)) },
 		"link is a symlink":      func(dir string) { check(os.Symlink("run.sh", dir+"/link")) },
 		"pipe is a special file": func(dir string) { check(syscall.Mkfifo(dir+"/pipe", 0o600)) },
@@ -156,6 +158,19 @@ func TestDevelopmentModeFollowsTheFolderUntilItAsksForMore(t *testing.T) {
 	}
 }
 
+func TestJoiningTwoToolsCapabilitiesIsAskingForMore(t *testing.T) {
+	tools := func(sets ...[]sdk.Capability) (m sdk.Manifest) {
+		for _, set := range sets {
+			m.Tools = append(m.Tools, sdk.ToolInfo{Capabilities: set})
+		}
+		return m
+	}
+	apart, joined := tools([]sdk.Capability{sdk.WorkspaceRead}, []sdk.Capability{sdk.Network}), tools([]sdk.Capability{sdk.WorkspaceWrite, sdk.Network})
+	if !asksMore(apart, tools([]sdk.Capability{sdk.WorkspaceRead, sdk.Network})) || asksMore(joined, apart) {
+		t.Error("a process may have what no one process had, or may not have less")
+	}
+}
+
 func TestEveryRootIsSearchedAndABadPluginHidesNoOther(t *testing.T) {
 	many, single := t.TempDir(), writePlugin(t.TempDir(), "single")
 	u := newUser(t, many, single)
@@ -164,13 +179,14 @@ func TestEveryRootIsSearchedAndABadPluginHidesNoOther(t *testing.T) {
 	writePlugin(many+"/any-name", "named")
 	writePlugin(many+"/broken", "broken", `"capabilities": ["root"]`)
 	writePlugin(many+"/schema", "schema", `"settings": {"$ref": "https://example.invalid/s"}`)
+	writePlugin(u.installDir()+"/misnamed", "other")
 	write(u.installDir()+"/state.json", `{"old": {"enabled": true}}`)
 	write(u.installDir()+"/old/plugin.json", `{"schemaVersion": 1, "name": "old", "tools": [{"name": "a", "entry": "a.js"}]}`)
 	var got []string
 	for _, e := range must(u.List())[len(u.bundled):] {
 		got = append(got, e.Name+" "+string(e.State))
 	}
-	if want := []string{"broken invalid", "named disabled", "old disabled", "schema invalid", "single disabled", "site disabled", "site invalid"}; !slices.Equal(got, want) {
+	if want := []string{"broken invalid", "misnamed invalid", "named disabled", "old disabled", "schema invalid", "single disabled", "site disabled", "site invalid"}; !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
 	has(t, u.Enable(must(u.Find("broken"))), `plugin.json: capabilities: "root" is not one of`)

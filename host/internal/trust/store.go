@@ -94,6 +94,9 @@ type Entry struct {
 // IsBundled reports whether the plugin is built into the executable.
 func (e Entry) IsBundled() bool { return e.Dir == "" }
 
+// WasEnabled reports whether the plugin has a pin, which may be out of date.
+func (e Entry) WasEnabled() bool { return e.pin != nil }
+
 // Fault says why the plugin cannot be enabled as it is, or is nil.
 func (e Entry) Fault() error {
 	if e.fault != nil {
@@ -198,6 +201,10 @@ func (s *Store) unpinned(f folder) Entry {
 	e := Entry{State: Disabled, Dir: f.path, Dev: f.checkout}
 	if e.Content, e.fault = s.inspect(f); e.fault == nil {
 		e.fault = s.checkShadowing(e.Manifest)
+	}
+	// Or installing the plugin that has the folder's name would replace this one.
+	if e.fault == nil && s.IsInstalled(e) && e.Name != filepath.Base(e.Dir) {
+		e.fault = fmt.Errorf("it calls itself %s, and in the home its folder must have that name", e.Name)
 	}
 	if e.fault != nil {
 		e.State, e.Problem, e.Manifest = Invalid, e.fault.Error(), sdk.Manifest{Name: filepath.Base(f.path)}
