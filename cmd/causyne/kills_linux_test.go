@@ -97,14 +97,16 @@ func (l *killLane) runAndKill(random *rand.Rand) (shown []string) {
 		}
 		return more
 	}
-	for ; events > 0 && read(); events-- {
+	for events > 0 && read() {
+		events--
 	}
 	time.Sleep(delay)
 	// Stopped, it starts nothing while its processes are listed.
 	check(p.cmd.Process.Signal(syscall.SIGSTOP))
 	processes := p.descendants()
 	check(p.cmd.Process.Kill())
-	for read() {
+	for more := true; more; {
+		more = read()
 	}
 	p.wait()
 	l.allEnd(processes)

@@ -12,7 +12,7 @@ import (
 
 const (
 	// maxOutput is the most that reaches a model whole, and minOutput the least that a small window lowers that to.
-	maxOutput, minOutput = 32 << 10, 2 << 10
+	maxOutput, minOutput = 32 << 10, 3 << 10
 	// maxSpill bounds the file of one call, and maxSpills those of a run.
 	maxSpill  = 16 << 20
 	maxSpills = 256 << 20
@@ -41,7 +41,7 @@ type allowance struct{ whole, head, tail int }
 // allow favours the end of what a command prints, where it says how it went, and the start of anything else.
 func allow(limit int, runsCommands bool) allowance {
 	whole := max(minOutput, min(cmp.Or(limit, maxOutput), maxOutput))
-	less, more := whole*5/16, whole*9/16
+	less, more := whole*5/16, whole*9/16 // the rest is for the note
 	if runsCommands {
 		return allowance{whole: whole, head: less, tail: more}
 	}
@@ -106,8 +106,12 @@ func (o *output) finish() string {
 	}
 	o.closeSpill()
 	head, tail := trimToLine(string(o.head)), skipToLine(string(o.tail[len(o.tail)-o.size.tail:]))
-	return fmt.Sprintf("%s\n[%d of %d bytes were cut here. %s]\n%s",
-		strings.TrimSuffix(head, "\n"), o.total-int64(len(head)+len(tail)), o.total, o.whereabouts(), tail)
+	note := o.whereabouts()
+	if o.size.whole < maxOutput {
+		// Tools that page their output do so for the usual limit.
+		note = fmt.Sprintf("Ask for under %d bytes at a time. %s", o.size.whole, note)
+	}
+	return fmt.Sprintf("%s\n[%d of %d bytes were cut here. %s]\n%s", strings.TrimSuffix(head, "\n"), o.total-int64(len(head)+len(tail)), o.total, note, tail)
 }
 
 func (o *output) closeSpill() {

@@ -51,7 +51,8 @@ func TestOutputKeepsItsEndsAndSpillsTheWholeHoweverItIsChunked(t *testing.T) {
 		if cut, _ := strconv.Atoi(note[1]); len(whole)-len(ends[0])-len(ends[1])-cut > 1 || note[2] != fmt.Sprint(len(whole)) {
 			t.Fatalf("of %d bytes, %d and %d are shown, and the note is %q", len(whole), len(ends[0]), len(ends[1]), note[0])
 		}
-		if spilled, err := os.ReadFile(strings.TrimPrefix(note[3], "fs_read and fs_search can open the whole output in ")); string(spilled) != whole {
+		_, path, _ := strings.Cut(note[3], "fs_read and fs_search can open the whole output in ")
+		if spilled, err := os.ReadFile(path); string(spilled) != whole {
 			t.Fatalf("the spill file has %d of %d bytes: %v", len(spilled), len(whole), err)
 		}
 	})

@@ -17,9 +17,8 @@ import (
 )
 
 const (
-	// MaxSide and MaxBytes bound an image that has been fitted.
-	MaxSide  = 2000
-	MaxBytes = 3 << 20
+	// maxSide and maxBytes bound an image that has been fitted.
+	maxSide, maxBytes = 2000, 3 << 20
 	// maxPixels bounds the memory that a small file can claim.
 	maxPixels   = 64 << 20
 	jpegQuality = 85
@@ -36,16 +35,16 @@ func Fit(in conversation.Image) (conversation.Image, error) {
 		return conversation.Image{}, fmt.Errorf("the image is damaged: %w", err)
 	case pixels <= 0 || pixels > maxPixels:
 		return conversation.Image{}, fmt.Errorf("the image has %d×%d pixels, and from 1 to %d can be read", header.Width, header.Height, maxPixels)
-	case max(header.Width, header.Height) <= MaxSide && len(in.Data) <= MaxBytes && format != "gif":
+	case max(header.Width, header.Height) <= maxSide && len(in.Data) <= maxBytes && format != "gif":
 		return conversation.Image{MediaType: "image/" + format, Data: in.Data}, nil
 	}
 	decoded, _, err := image.Decode(bytes.NewReader(in.Data))
 	if err != nil {
 		return conversation.Image{}, fmt.Errorf("the image is damaged: %w", err)
 	}
-	for side := MaxSide; ; side = side * 3 / 4 {
+	for side := maxSide; ; side = side * 3 / 4 {
 		out, err := encode(upright(shrink(decoded, side), orientation(in.Data)), format != "jpeg")
-		if err != nil || len(out.Data) <= MaxBytes {
+		if err != nil || len(out.Data) <= maxBytes {
 			return out, err
 		}
 	}
@@ -68,7 +67,7 @@ func shrink(from image.Image, side int) image.Image {
 func encode(from image.Image, lossless bool) (conversation.Image, error) {
 	var out bytes.Buffer
 	if lossless {
-		if err := png.Encode(&out, from); err != nil || out.Len() <= MaxBytes {
+		if err := png.Encode(&out, from); err != nil || out.Len() <= maxBytes {
 			return conversation.Image{MediaType: "image/png", Data: out.Bytes()}, err
 		}
 		out.Reset()

@@ -48,7 +48,7 @@ func fit(t *testing.T, data []byte) (conversation.Image, image.Image) {
 		t.Fatal(err)
 	}
 	decoded, format, err := image.Decode(bytes.NewReader(out.Data))
-	if err != nil || out.MediaType != "image/"+format || len(out.Data) > MaxBytes {
+	if err != nil || out.MediaType != "image/"+format || len(out.Data) > maxBytes {
 		t.Fatalf("%d bytes of %s are called %s: %v", len(out.Data), format, out.MediaType, err)
 	}
 	return out, decoded
@@ -57,7 +57,7 @@ func fit(t *testing.T, data []byte) (conversation.Image, image.Image) {
 func isDark(c color.Color) bool { r, _, _, _ := c.RGBA(); return r < 0x4000 }
 
 func TestASmallImageKeepsItsBytes(t *testing.T) {
-	data := encoded(png.Encode, halves(MaxSide, 10))
+	data := encoded(png.Encode, halves(maxSide, 10))
 	if out, _ := fit(t, data); !bytes.Equal(out.Data, data) {
 		t.Error("it was encoded again")
 	}

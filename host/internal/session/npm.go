@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"reflect"
+	"slices"
 
 	"github.com/causyne/causyne/host/internal/jsonl"
 )
@@ -69,7 +70,7 @@ func parseNPM(f source, data []byte) (_ []record, err error) {
 	m.records = []record{{Version: formatVersion, Type: created, At: f.modified.UnixMilli(), Session: &m.header}}
 	if f.format == npmJournal {
 		if json.Valid(data[bytes.LastIndexByte(data, '\n')+1:]) {
-			data = append(data[:len(data):len(data)], '\n') // whole, though its line has no end
+			data = append(slices.Clip(data), '\n') // whole, though its line has no end
 		}
 		_, err = jsonl.Parse(f.path, data, m.take)
 	} else {

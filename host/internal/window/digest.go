@@ -143,7 +143,7 @@ func addStep(d *conversation.Digest, call conversation.Call, result *conversatio
 	step := call.Name + " " + line(string(call.Abridged(4*maxLine)), maxLine)
 	switch {
 	case result.IsError:
-		d.Steps = append(d.Steps, step+" failed: "+line(result.Text[max(0, len(result.Text)-maxLine):], maxLine))
+		d.Steps = append(d.Steps, step+" failed: "+lastLine(result.Text))
 	case call.Name == todoTool:
 		d.Todos = line(call.Arguments, maxTodos)
 	case call.Name == askTool:

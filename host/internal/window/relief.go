@@ -111,7 +111,7 @@ func (r *relief) decayOld() []conversation.Message {
 	return r.editResults(r.recent(), func(result *conversation.Result) {
 		if len(result.Text) > stubSize {
 			where := r.keep(result)
-			result.Text = fmt.Sprintf("%s\n[The rest of this old result was dropped to make room. %s]", line(result.Text, 80), where)
+			result.Text = fmt.Sprintf("%s\n[This old result was dropped to make room. %s]\n%s", line(result.Text, maxLine/2), where, lastLine(result.Text))
 		}
 		if len(result.Images) > 0 {
 			result.Images = nil
@@ -163,4 +163,10 @@ func line(text string, size int) string {
 		return strings.ToValidUTF8(start[:min(len(start), size)], "") + "…"
 	}
 	return start
+}
+
+// lastLine is where a result says how it went.
+func lastLine(text string) string {
+	text = strings.TrimSpace(text)
+	return line(text[strings.LastIndexByte(text, '\n')+1:], maxLine)
 }

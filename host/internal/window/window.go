@@ -26,6 +26,9 @@ const (
 	resultShare = 0.125
 )
 
+// statedWindow finds the real window in the ways that servers word a refusal. It is only a hint.
+const statedWindow = `(?:maximum context length is|context size \(|tokens allowed \(|tokens >) ?(\d{4,9})`
+
 // Model answers requests.
 type Model interface {
 	Generate(context.Context, model.Request) (model.Reply, error)
@@ -135,7 +138,7 @@ func (w *Window) answerRefusal(refusal *sdk.ProviderError) (shrunk bool, err err
 	// The user's words are not moved out of a conversation that any model has room for.
 	const smallestWindow = 4000
 	tooMuch := w.used()
-	stated := regexp.MustCompile(`(?:maximum context length is|context size \(|tokens allowed \(|tokens >) ?(\d{4,9})`).FindStringSubmatch(refusal.Message)
+	stated := regexp.MustCompile(statedWindow).FindStringSubmatch(refusal.Message)
 	if stated != nil {
 		size, _ := strconv.ParseInt(stated[1], 10, 64) // a few digits
 		tooMuch = min(tooMuch, size)

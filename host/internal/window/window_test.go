@@ -90,6 +90,10 @@ func TestADigestKeepsAnswersAndTheToDoListThroughLaterOnes(t *testing.T) {
 	r := newRig(t, 8192)
 	r.say(conversation.Say("task"))
 	must(0, r.step(conversation.Result{Name: askTool, Text: "Use tabs."}, conversation.Result{Name: todoTool, Loads: []string{"fs_move"}}))
+	must(0, r.step(conversation.Result{Name: "shell", Text: output(3000).Text + "\nexit status 2\n", IsError: true}))
+	must(0, r.stepUntil(3000, r.until("older steps became a digest")))
+	contains(t, strings.Join(digestOf(r.requests[len(r.requests)-2].Messages).Steps, "\n"), `shell {"path":"file3.go"} failed: exit status 2`)
+	r.records = nil
 	must(0, r.stepUntil(300, func() bool { return len(r.records) == 3 }))
 	contains(t, r.lastSent(), "Use tabs.", "To-do list:\n"+`{"path":"file2.go"}`, "Paths used:\nfs_read file", "Latest steps:")
 	if !conversation.Loaded(r.journal.Messages())["fs_move"] {
