@@ -3,7 +3,6 @@ package checkpoint
 import (
 	"context"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"runtime"
@@ -18,7 +17,6 @@ import (
 
 const (
 	maxWorkers = 8
-	namesBatch = 4096
 	// A file system's clock ticks at least this often: coarseTick if its times are whole seconds.
 	fineTick   = 100 * time.Millisecond
 	coarseTick = 3 * time.Second
@@ -47,8 +45,8 @@ type folder struct {
 	rules ignore.Rules
 	// self is its entry in the folder above.
 	self *entry
-	// prior is its tree in an earlier snapshot, which says what need not be read again.
-	prior      digest
+	// prior is its entry in an earlier snapshot, and was its tree there. They say what need not be read again.
+	prior      entry
 	was, holds tree
 	inside     []*folder
 }
@@ -73,7 +71,7 @@ func (s *scan) run(ctx context.Context, only selection, prior digest, room int64
 	s.bytes.Store(s.Limits.SnapshotBytes * room)
 	was, _ := s.objects.top(prior) // without it, all is read
 	top := &folder{
-		only: only, prior: was.content, self: &entry{name: topName, mode: fs.ModeDir},
+		only: only, prior: was, self: &entry{name: topName, mode: fs.ModeDir},
 		rules: ignore.For(s.Workspace, s.Workspace, s.workspace.readGitFile),
 	}
 	var found []*folder
@@ -120,6 +118,7 @@ func (s *scan) visit(ctx context.Context, f *folder, depth int) error {
 		f.self.omitted = OverLimit
 		return nil
 	}
+	f.was, _ = s.objects.tree(f.prior.below()) // without it, all is read
 	dir, names, err := s.list(f)
 	if err != nil {
 		if f.self.omitted = Unreadable; errors.Is(err, errOverLimit) {
@@ -128,7 +127,6 @@ func (s *scan) visit(ctx context.Context, f *folder, depth int) error {
 		return ctx.Err()
 	}
 	defer dir.Close()
-	f.was, _ = s.objects.tree(f.prior) // without it, all is read
 	// The capacity keeps the subfolders' pointers good.
 	f.holds = make(tree, 0, len(names))
 	barrier := s.workspace.barriers(f.path)
@@ -145,77 +143,22 @@ func (s *scan) visit(ctx context.Context, f *folder, depth int) error {
 	return nil
 }
 
-// list opens a folder, sets its ignore rules, and returns the names that are selected, in order.
-func (s *scan) list(f *folder) (dir *os.Root, names []string, err error) {
-	if f.path == "" {
-		dir, err = s.workspace.enter("")
-	} else {
-		dir, err = openFolder(s.workspace.Root, f.path, f.info)
-	}
-	if err != nil {
-		return nil, nil, err
-	}
-	var markers []fs.DirEntry
-	err = eachName(dir, func(name string) error {
-		if name == ".git" || name == ".gitignore" {
-			if info, err := dir.Lstat(name); err == nil {
-				markers = append(markers, fs.FileInfoToDirEntry(info))
-			}
-		}
-		if f.only.takes(name) {
-			names = append(names, name)
-		}
-		if int64(len(names)) > s.entries.Load() {
-			return errOverLimit
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, nil, errors.Join(err, dir.Close())
-	}
-	if s.entries.Add(-int64(len(names))); f.path != "" {
-		f.rules = f.rules.Enter(f.self.name, markers)
-	}
-	slices.Sort(names)
-	return dir, slices.Compact(names), nil
-}
-
-func eachName(dir *os.Root, each func(string) error) error {
-	file, err := dir.Open(".")
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	for {
-		names, err := file.Readdirnames(namesBatch)
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		for _, name := range names {
-			if err := each(name); err != nil {
-				return err
-			}
-		}
-	}
-}
-
 func (s *scan) add(f *folder, dir *os.Root, name string) error {
 	info, err := dir.Lstat(name)
-	if err != nil {
-		if !errors.Is(err, fs.ErrNotExist) {
-			f.holds = append(f.holds, entry{name: name, omitted: Unreadable})
-		}
+	was := f.was.find(name)
+	pinned := s.closing && was.kept()
+	switch {
+	case errors.Is(err, fs.ErrNotExist), err == nil && !pinned && s.Temporary(info):
+		f.self.settled = false // its tree now lacks a name that it may have
+		return nil
+	case err != nil:
+		f.holds = append(f.holds, entry{name: name, omitted: Unreadable})
 		return nil
 	}
-	e, was := describe(info), f.was.find(name)
-	pinned := s.closing && was.kept()
+	e := describe(info)
 	// What a call names is taken although it is ignored.
 	ignored := func() bool { return !pinned && f.only == nil && f.rules.Ignores(name, e.isDir()) }
 	switch {
-	case !pinned && s.Temporary(info):
-		return nil
 	case e.omitted != 0:
 	case s.closing && was.omitted != 0:
 		e.omitted = was.omitted
@@ -234,7 +177,7 @@ func (s *scan) add(f *folder, dir *os.Root, name string) error {
 	f.holds = append(f.holds, e)
 	if e.isDir() && e.kept() {
 		f.inside = append(f.inside, &folder{
-			path: join(f.path, name), info: info, only: f.only.below(name), rules: f.rules, self: &f.holds[len(f.holds)-1], prior: was.below(),
+			path: join(f.path, name), info: info, only: f.only.below(name), rules: f.rules, self: &f.holds[len(f.holds)-1], prior: was,
 		})
 	}
 	return nil
@@ -242,8 +185,8 @@ func (s *scan) add(f *folder, dir *os.Root, name string) error {
 
 // keep gives a file or a link its content, or else the reason why it has none.
 func (s *scan) keep(e *entry, was entry, dir *os.Root, info fs.FileInfo) (err error) {
-	_, stored := s.objects.find(was.content)
-	known := stored && was.settled && was.stamp == e.stamp && was.mode == e.mode
+	// A tree is stored after what it holds, so one that could be read has its content.
+	known := was.settled && was.stamp == e.stamp && was.mode == e.mode
 	// Nothing that a span began with is dropped at its end for want of room.
 	if s.bytes.Add(-e.stamp.size) < 0 && (!s.closing || !known) {
 		s.bytes.Add(e.stamp.size)
@@ -285,7 +228,7 @@ func (s *scan) seal(f *folder) (err error) {
 	switch {
 	case f.self.omitted != 0:
 	case f.was != nil && slices.Equal(f.was, f.holds):
-		f.self.content = f.prior
+		f.self.content = f.prior.content
 	default:
 		f.self.content, err = s.objects.put(f.holds.encode())
 	}

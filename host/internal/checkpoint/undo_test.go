@@ -186,19 +186,22 @@ func TestTheStatCacheIsTrustedOnlyAfterTheClockHasTicked(t *testing.T) {
 	}
 }
 
-func TestAnEditThatKeepsTheSizeAndTheTimeIsSeen(t *testing.T) {
+func TestChangesThatKeepSizesAndTimesAreSeenThroughAWarmCache(t *testing.T) {
 	b := newBench(t)
-	b.write("a", "old")
-	info := must(os.Lstat(b.path("a")))
+	b.sh("mkdir -p dir/held; chmod +t dir/held; mkdir renamed; touch renamed/x; printf old > a")
+	folder, info := must(os.Lstat(b.path("renamed"))), must(os.Lstat(b.path("a")))
 	for !isSettled(stampOf(info), time.Now()) {
 		time.Sleep(fineTick)
 	}
+	b.turn("true")
+	b.sh("chmod -t dir/held") // a placeholder becomes the user's
 	r := b.recorder()
 	must(r.BeforeAny(b.ctx))
-	b.write("a", "new")
+	b.sh("printf new > a; mv renamed/x renamed/y; touch dir/new")
+	check(os.Chtimes(b.path("renamed"), folder.ModTime(), folder.ModTime()))
 	check(os.Chtimes(b.path("a"), info.ModTime(), info.ModTime()))
 	check(r.End(b.ctx))
-	b.has(b.undo(), "restore   a")
+	b.has(b.undo(), "restore   a", "delete    dir/new", "recreate  renamed/x", "delete    renamed/y", "4 paths")
 }
 
 func TestATurnWhoseEndIsUnknownSaysSo(t *testing.T) {
