@@ -58,7 +58,8 @@ func serveDoor(connect func(netip.AddrPort) (*os.File, error)) {
 			return
 		}
 		go func() {
-			defer file.Close() // with nothing sent, this says that there is no server
+			// With nothing sent, closing says that there is no server.
+			defer file.Close()
 			for _, address := range []netip.Addr{localhost4(), netip.IPv6Loopback()} {
 				if server, err := connect(netip.AddrPortFrom(address, binary.BigEndian.Uint16(port[:]))); err == nil {
 					_ = unix.Sendmsg(int(file.Fd()), []byte{0}, unix.UnixRights(int(server.Fd())), nil, unix.MSG_NOSIGNAL)
@@ -95,7 +96,8 @@ func attend(s spec, child *os.File) {
 	if _ = conn.Close(); err != nil {
 		return // the child has said why it ended
 	}
-	defer listener.Close() // which fails every call from then on
+	// Once it is closed, every call fails.
+	defer listener.Close()
 	broker{listener: int(listener.Fd()), egress: s.Policy.Egress, loopback: shared}.serve()
 }
 

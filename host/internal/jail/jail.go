@@ -86,6 +86,9 @@ func (j *Jail) Mounts() bool { return j.Backend.mounts() }
 // OwnsLoopback reports whether a jail reaches its own loopback servers, and of the host's only those granted.
 func (j *Jail) OwnsLoopback() bool { return j.Backend.ownsLoopback() }
 
+// Mirrors reports whether a jail can start with that port of the host's loopback among its [Policy.Ports].
+func (j *Jail) Mirrors(port int) bool { return j.Backend != Bwrap || port >= 1024 }
+
 // Protects reports whether the jail can keep a path read-only inside a writable folder.
 func (j *Jail) Protects(isLink bool) bool {
 	return j.Backend == Namespaces || j.Backend == Seatbelt || j.Backend == Bwrap && !isLink

@@ -147,6 +147,10 @@ func handshake(to netip.AddrPort, minHops int, wait bool) (int, error) {
 	if errno, err := unix.GetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_ERROR); err != nil || errno != 0 {
 		return abandon(fd, errors.Join(err, unix.Errno(errno)))
 	}
+	// With no server on a port, a socket that is given that very port connects to itself.
+	if local, _ := localAddress(fd); local == netip.AddrPortFrom(to.Addr().Unmap(), to.Port()) {
+		return abandon(fd, unix.ECONNREFUSED)
+	}
 	// What the kernel sends for a socket that has closed has the ordinary time to live.
 	if err := setHops(fd, family, unix.IP_MINTTL, unix.IPV6_MINHOPCOUNT, 0); err != nil {
 		return abandon(fd, err)

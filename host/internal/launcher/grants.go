@@ -68,7 +68,7 @@ func (c Config) Exposed() []int { return c.live.now().exposed }
 
 // outgrown ends the slot's running process if it lacks a grant that only a new jail can have.
 func (l *Launcher) outgrown(s *slot) bool {
-	lacking := s.instance.cell.lacking(s.spec, l.live.now())
+	lacking := l.lacking(s.spec, s.instance.cell)
 	if lacking != "" {
 		s.note = fmt.Sprintf("the %s plugin was restarted to give it %s", s.instance.name, lacking)
 		s.instance.Kill()
@@ -77,16 +77,17 @@ func (l *Launcher) outgrown(s *slot) bool {
 }
 
 // lacking names a grant that the cell would have if it were prepared now, or is empty. Each is weighed once.
-func (c *Cell) lacking(spec Spec, now granted) string {
-	paths, hosts := now.paths[len(c.granted.paths):], now.hosts[len(c.granted.hosts):]
-	c.granted = now
-	if i := slices.IndexFunc(paths, c.Lacks); i >= 0 {
+func (c Config) lacking(spec Spec, cell *Cell) string {
+	now := c.live.now()
+	paths, hosts := now.paths[len(cell.granted.paths):], now.hosts[len(cell.granted.hosts):]
+	cell.granted = now
+	if i := slices.IndexFunc(paths, cell.Lacks); i >= 0 {
 		return paths[i].Path()
 	}
 	// With the preview capability, localhost is reached through the proxy, which widens at once.
 	if spec.Capabilities.Has(sdk.Network) && !spec.Capabilities.Has(sdk.Preview) {
-		for _, port := range mirrored(hosts, now.exposed) {
-			if !slices.Contains(c.Policy.Ports, port) {
+		for _, port := range mirrored(c.mirrorable(hosts), now.exposed) {
+			if !slices.Contains(cell.Policy.Ports, port) {
 				return egress.Localhost(port).String()
 			}
 		}

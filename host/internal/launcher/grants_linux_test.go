@@ -120,6 +120,14 @@ func TestAGrantOfALocalPortReachesRunningPlugins(t *testing.T) {
 	})
 }
 
+func TestAPortThatCannotBeMirroredDoesNotCostTheShell(t *testing.T) {
+	s := newSite(t, jail.Bwrap)
+	s.GrantHost(egress.Localhost(80))
+	s.equals(s.do(shellSpec(), "sh", "true"), "(<nil>)")
+	s.GrantHost(egress.Localhost(443))
+	s.equals(s.do(shellSpec(), "sh", "true"), "(<nil>)")
+}
+
 func TestPreviewReachesTheServersOfCommandsAndNoOthers(t *testing.T) {
 	eachSite(t, func(s site) {
 		previewer := specWith(sdk.Preview, sdk.Subprocess)

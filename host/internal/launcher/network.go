@@ -31,7 +31,7 @@ func (c Config) connect(spec Spec, cell *Cell) error {
 	}
 	local := policy.Grants
 	if spec.Capabilities.Has(sdk.Network) {
-		policy.Granted, local = c.Hosts, slices.Concat(local, c.Grants, cell.granted.hosts)
+		policy.Granted, local = c.Hosts, slices.Concat(local, c.Grants, c.mirrorable(cell.granted.hosts))
 		policy.Approve = func(ctx context.Context, target egress.Target) bool {
 			return c.ApproveHost(ctx, spec.Plugin, target)
 		}
@@ -49,6 +49,12 @@ func (c Config) connect(spec Spec, cell *Cell) error {
 	cell.setup.EgressSocket = socket
 	cell.Policy.Egress, cell.Policy.Proxy, cell.Policy.Ports = socket, spec.Capabilities.ReachesNetwork(), mirrored(local, cell.granted.exposed)
 	return nil
+}
+
+// mirrorable leaves out the grants that would keep the jail from starting, since one
+// made during a session cannot be taken back. The proxy still honours them.
+func (c Config) mirrorable(hosts []egress.Target) []egress.Target {
+	return slices.DeleteFunc(slices.Clone(hosts), func(host egress.Target) bool { return host.Port != 0 && !c.Jail.Mirrors(host.Port) })
 }
 
 // mirrored are the granted ports of the host's loopback. An exposed one is left for the command's own server.

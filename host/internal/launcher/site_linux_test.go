@@ -57,7 +57,7 @@ func runErrand(ctx context.Context, call *sdk.Call, in errand) (sdk.Result, erro
 		go http.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, "job at ", r.Host) })) //nolint:errcheck // ends with the process
 		return sdk.Textf("%d", listener.Addr().(*net.TCPAddr).Port), nil
 	case "get":
-		return sdk.Textf("%s", get(call.Setup.HTTPClient(), in.Object)), nil
+		return sdk.Textf("%s", get(call.HTTPClient(), in.Object)), nil
 	}
 	out, err := exec.CommandContext(ctx, "sh", "-c", in.Object).CombinedOutput()
 	return sdk.Textf("%s(%v)", out, err), nil
