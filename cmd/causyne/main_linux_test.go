@@ -27,6 +27,7 @@ var binary string
 func TestMain(m *testing.M) {
 	if filepath.Base(os.Args[0]) == "causyne" || len(os.Args) > 1 && strings.HasPrefix(os.Args[1], "__") {
 		actAsHelper()
+		reportGoroutines()
 		os.Exit(host.Main(withTestPresets(testBundle())))
 	}
 	dir := must(os.MkdirTemp("", "causyne-test"))

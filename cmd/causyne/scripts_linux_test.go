@@ -68,11 +68,11 @@ echo kept > "$CAUSYNE_STATE_DIR/file"; test -f "$CAUSYNE_PLUGIN_DIR/plugin.json"
 func TestAScriptToolThatFailsSaysHow(t *testing.T) {
 	w := newWorld(t)
 	w.withScripts(map[string]object{
-		"fails":   {"sh": `printf partial; echo "the cause" >&2; exit 7`},
-		"absent":  {"exec": []string{"no-such-program"}},
-		"slow":    {"exec": []string{"sleep", "600"}, "timeoutMs": 50},
-		"flood":   {"exec": []string{"yes"}},
-		"deaf":    {"sh": `printf 'lone \342'`},
+		"fails":  {"sh": `printf partial; echo "the cause" >&2; exit 7`},
+		"absent": {"exec": []string{"no-such-program"}},
+		"slow":   {"exec": []string{"sleep", "600"}, "timeoutMs": 50},
+		"flood":  {"exec": []string{"yes"}},
+		"deaf":   {"sh": `printf 'lone \342'`},
 	})
 	steps := append(callScripts("fails", "absent", "slow", "flood"), call("plugin__s__deaf", object{"text": strings.Repeat("x", 100_000)}))
 	m := w.model(steps...)

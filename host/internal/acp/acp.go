@@ -62,6 +62,7 @@ func (s *server) Initialize(_ context.Context, r protocol.InitializeRequest) (pr
 		AuthMethods:     []protocol.AuthMethod{},
 		AgentCapabilities: protocol.AgentCapabilities{
 			LoadSession:        true,
+			McpCapabilities:    protocol.McpCapabilities{Http: true, Sse: true},
 			PromptCapabilities: protocol.PromptCapabilities{Image: true, EmbeddedContext: true},
 			SessionCapabilities: protocol.SessionCapabilities{
 				List: &protocol.SessionListCapabilities{}, Resume: &protocol.SessionResumeCapabilities{}, Close: &protocol.SessionCloseCapabilities{},

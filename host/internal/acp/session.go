@@ -68,6 +68,7 @@ func (s *session) prompt(ctx context.Context, blocks []protocol.ContentBlock) (p
 	}
 	s.speak(true)
 	defer s.speak(false)
+	s.offerServers(ctx)
 
 	switch done := s.take(ctx, input); {
 	case ctx.Err() != nil:

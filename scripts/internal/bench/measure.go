@@ -7,23 +7,25 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"os/exec"
 	"slices"
 	"sync/atomic"
 	"time"
 )
 
 const (
-	runTimeout  = 2 * time.Minute
-	bashRepeats = 20
+	runTimeout = 2 * time.Minute
 	// shownBytes is how much of a failed agent's output goes into the error.
 	shownBytes = 2000
 )
 
-// A sample holds the figures of one run.
+// A sample holds the figures of one run. Times are in milliseconds.
 type sample struct {
-	start, step, bash time.Duration
-	firstBytes        int
-	memory            memory
+	start      float64
+	steps      []float64
+	firstBytes int
+	// memory is that at the last step.
+	memory memory
 }
 
 // memory is the PSS of a process tree.
@@ -40,7 +42,16 @@ type process struct {
 	read    bool
 }
 
-func measure(ctx context.Context, subject agent, place scratch, steps int) (sample, error) {
+func (m memory) mebibytes() float64 {
+	kib := 0
+	for _, p := range m.processes {
+		kib += p.pssKiB
+	}
+	return float64(kib) / 1024
+}
+
+// measure makes one run. If watch is set, it runs meanwhile, until its context ends.
+func measure(ctx context.Context, a agent, steps []step, watch func(ctx context.Context, pid int)) (sample, error) {
 	ctx, cancel := context.WithTimeout(ctx, runTimeout)
 	defer cancel()
 
@@ -50,15 +61,15 @@ func measure(ctx context.Context, subject agent, place scratch, steps int) (samp
 	}
 	var pid atomic.Int64
 	var used memory // guarded by the script's lock until outcome returns
-	model := &script{tool: subject.tool, steps: steps, atLastStep: func() { used = treeMemory(int(pid.Load())) }}
+	model := &script{steps: steps, atLastStep: func() { used = treeMemory(int(pid.Load())) }}
 	server := &http.Server{Handler: model}
 	defer server.Close()
 	go server.Serve(listener) //nolint:errcheck // A server that fails shows as missing requests.
 
-	cmd, err := subject.prepare(ctx, place, "http://"+listener.Addr().String()+"/v1")
-	if err != nil {
+	if err := a.configure("http://" + listener.Addr().String() + "/v1"); err != nil {
 		return sample{}, err
 	}
+	cmd := a.command(ctx, a.argv[1:]...)
 	var printed bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &printed, &printed
 	began := time.Now()
@@ -66,34 +77,50 @@ func measure(ctx context.Context, subject agent, place scratch, steps int) (samp
 		return sample{}, err
 	}
 	pid.Store(int64(cmd.Process.Pid))
-	exit := cmd.Wait()
+	exit := wait(ctx, cmd, watch)
 	seen, err := model.outcome()
 	if err := errors.Join(ctx.Err(), err, exit); err != nil {
-		return sample{}, fmt.Errorf("%w\n%s", err, printed.Bytes()[max(0, printed.Len()-shownBytes):])
+		return sample{}, fmt.Errorf("%s: %w\n%s", a.name, err, printed.Bytes()[max(0, printed.Len()-shownBytes):])
 	}
 
-	spans := make([]time.Duration, steps)
-	for i := range spans {
-		spans[i] = seen.arrivals[i+1].Sub(seen.arrivals[i])
+	s := sample{start: milliseconds(seen.arrivals[0].Sub(began)), firstBytes: seen.firstBytes, memory: used}
+	for i := range steps {
+		s.steps = append(s.steps, milliseconds(seen.arrivals[i+1].Sub(seen.arrivals[i])))
 	}
-	return sample{start: seen.arrivals[0].Sub(began), step: median(spans), firstBytes: seen.firstBytes, memory: used}, nil
+	return s, nil
 }
 
-// bareBash times the least that a step could cost on this machine.
-func bareBash(ctx context.Context, place scratch) (time.Duration, error) {
-	spans := make([]time.Duration, bashRepeats)
+func wait(ctx context.Context, cmd *exec.Cmd, watch func(context.Context, int)) error {
+	if watch == nil {
+		return cmd.Wait()
+	}
+	ctx, ended := context.WithCancel(ctx)
+	exit := make(chan error, 1)
+	go func() {
+		defer ended()
+		exit <- cmd.Wait()
+	}()
+	watch(ctx, cmd.Process.Pid)
+	return <-exit
+}
+
+// timeOf is the median time of a command, and its last output.
+func timeOf(ctx context.Context, place scratch, repeats int, argv ...string) (took float64, output string, err error) {
+	spans := make([]float64, repeats)
 	for i := range spans {
-		cmd := place.command(ctx, "bash", "-c", "echo x")
 		began := time.Now()
-		if _, err := cmd.CombinedOutput(); err != nil {
-			return 0, fmt.Errorf("running a bare bash: %w", err)
+		out, err := place.command(ctx, argv[0], argv[1:]...).CombinedOutput()
+		if err != nil {
+			return 0, "", fmt.Errorf("running %s: %w\n%s", argv[0], err, out)
 		}
-		spans[i] = time.Since(began)
+		spans[i], output = milliseconds(time.Since(began)), string(out)
 	}
-	return median(spans), nil
+	return median(spans), output, nil
 }
 
-func median[T time.Duration | float64](values []T) T {
+func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
+
+func median(values []float64) float64 {
 	sorted := slices.Sorted(slices.Values(values))
 	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
 }

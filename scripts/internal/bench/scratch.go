@@ -46,11 +46,11 @@ func (s scratch) home() string      { return filepath.Join(s.root, "home") }
 func (s scratch) workspace() string { return filepath.Join(s.root, "work") }
 func (s scratch) remove() error     { return os.RemoveAll(s.root) }
 
-// command runs in the workspace, with empty stdin and none of the caller's environment.
+// command runs in the workspace, with empty stdin and nothing of the caller's environment but PATH.
 func (s scratch) command(ctx context.Context, name string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, name, args...)
 	cmd.Dir = s.workspace()
-	cmd.Env = []string{"HOME=" + s.home(), "PATH=/usr/local/bin:/usr/bin:/bin", "LANG=C.UTF-8"}
+	cmd.Env = []string{"HOME=" + s.home(), "PATH=" + os.Getenv("PATH"), "LANG=C.UTF-8"}
 	// A stray child that holds an output pipe must not hang the benchmark.
 	cmd.WaitDelay = 5 * time.Second
 	return cmd

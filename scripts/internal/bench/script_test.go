@@ -29,7 +29,7 @@ func TestRunFailsUnlessEveryOutputComesBack(t *testing.T) {
 		{"a request too many", []string{task, first, second, second}, "after all 2 steps"},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
-			s := &script{tool: "shell", steps: 2, atLastStep: func() {}}
+			s := &script{steps: causyne("").echoes(2), atLastStep: func() {}}
 			for _, history := range tc.histories {
 				body := strings.NewReader(`{"messages":[` + history + `]}`)
 				s.ServeHTTP(httptest.NewRecorder(), httptest.NewRequest(http.MethodPost, "/v1/chat/completions", body))
