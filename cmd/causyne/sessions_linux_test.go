@@ -192,3 +192,32 @@ func TestAnImageIsScaledAndOneThatIsRefusedBecomesANote(t *testing.T) {
 	has(t, m.last().raw, "An image is left out")
 	lacks(t, m.last().raw, "base64")
 }
+
+func TestCompactUsesTheUtilityModelAndFallsBackOnTheMainOne(t *testing.T) {
+	w := newWorld(t)
+	m := w.model(sh("echo detail-$((1))"), say("the answer"), badRequest("no such model"), say("THE NOTES"))
+	w.settings["utilityModel"] = "test/small"
+	has(t, w.causyne("run", "/compact").exits(1).stderr, "nothing to compact")
+	w.causyne("run", "my words").exits(0)
+	compacted := w.causyne("run", "--continue", "/compact").exits(0)
+	has(t, compacted.stderr, "the utility model failed", "a model summarised")
+	lacks(t, compacted.stdout+compacted.stderr, "THE NOTES")
+	has(t, m.all()[2].raw, `"model":"small"`, "detail-1")
+	w.causyne("run", "--continue", "next").exits(0)
+	has(t, m.last().raw, "my words", "THE NOTES", "the answer")
+	lacks(t, m.last().raw, "detail-1")
+	has(t, w.causyne("sessions", "show").exits(0).stdout, "detail-1", "THE NOTES")
+}
+
+func TestWithAUserPresentTheGuardPausesAndOffersToCompact(t *testing.T) {
+	w := newWorld(t)
+	m := w.model(append(longOutputs(1), say("THE NOTES"))...)
+	w.windowOf(32_000)
+	w.settings["contextGuardTurnCap"] = 0.1
+	e := w.editor().opened().always("0")
+	has(t, e.prompt("my words"), `"end_turn"`)
+	e.wasAsked(1)
+	has(t, e.asked[0], "contextGuardTurnCap", "Compact", "Go on")
+	has(t, m.last().raw, "my words", "THE NOTES")
+	e.quit()
+}

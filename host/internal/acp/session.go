@@ -12,7 +12,6 @@ import (
 	"github.com/causyne/causyne/host/internal/engine"
 	"github.com/causyne/causyne/host/internal/event"
 	"github.com/causyne/causyne/host/internal/mode"
-	"github.com/causyne/causyne/sdk"
 )
 
 // session is one of the editor's threads.
@@ -87,7 +86,7 @@ func (s *session) take(ctx context.Context, input engine.Input) event.Done {
 	if !strings.HasPrefix(input.Text, "/") {
 		return s.agent.Run(ctx, input)
 	}
-	result, err := s.command(ctx, input.Text)
+	result, err := s.agent.Command(ctx, input.Text)
 	switch {
 	case errors.Is(err, engine.ErrNoCommand):
 		return s.agent.Run(ctx, input)
@@ -100,13 +99,6 @@ func (s *session) take(ctx context.Context, input engine.Input) event.Done {
 		return event.Done{Status: event.Finished}
 	}
 	return s.agent.Run(ctx, input)
-}
-
-func (s *session) command(ctx context.Context, line string) (sdk.CommandResult, error) {
-	if line == "/compact" {
-		return sdk.CommandResult{}, s.agent.Compact(ctx)
-	}
-	return s.agent.Command(ctx, line)
 }
 
 func (s *session) announceCommands() {

@@ -38,7 +38,9 @@ func (s *Session) Commands() []Command {
 // Command runs a line such as "/plans forget 3". If the result has a prompt, the caller takes a turn with it.
 func (s *Session) Command(ctx context.Context, line string) (sdk.CommandResult, error) {
 	s.settled(ctx)
-	line = strings.TrimSpace(line)
+	if line = strings.TrimSpace(line); line == "/compact" {
+		return sdk.CommandResult{}, s.Compact(ctx)
+	}
 	name := line[:strings.IndexFunc(line+" ", unicode.IsSpace)]
 	for _, command := range s.Commands() {
 		if "/"+command.Name == name {

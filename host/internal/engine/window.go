@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/causyne/causyne/host/internal/approval"
 	"github.com/causyne/causyne/host/internal/conversation"
@@ -32,11 +33,23 @@ func (s *Session) mainWindow() *window.Window {
 	w := s.window(s.models.main(), s.journal, "")
 	w.Guard.TurnCapStops = s.site.Settings.TurnCapSet
 	if s.policy.User != nil {
-		w.Guard.Ask = func(ctx context.Context, question string, choices []string) (string, bool) {
-			return s.policy.Ask(ctx, approval.Question{From: "causyne", Text: question, Choices: choices})
-		}
+		w.Guard.Ask = s.askAtPause
 	}
 	return w
+}
+
+// askAtPause keeps an answer that is none of the choices. It stops the turn, and is what the user says next.
+func (s *Session) askAtPause(ctx context.Context, question string, choices []string) (string, bool) {
+	answer, answered := s.policy.Ask(ctx, approval.Question{From: "Causyne", Text: question, Choices: choices})
+	for _, choice := range choices {
+		if strings.EqualFold(strings.TrimSpace(answer), choice) {
+			return choice, answered
+		}
+	}
+	if answered {
+		s.Steer(Input{Text: answer})
+	}
+	return answer, answered
 }
 
 // nextRequest is the one that the main agent would make now.

@@ -3,7 +3,6 @@ package window
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/causyne/causyne/host/internal/budget"
 	"github.com/causyne/causyne/host/internal/event"
@@ -22,7 +21,7 @@ type Guard struct {
 	Cap, TurnCap float64
 	// TurnCapStops makes TurnCap end a turn that nobody watches. Otherwise relief keeps that turn within the window.
 	TurnCapStops bool
-	// Ask is nil if there is nobody to ask. It reports false if they give no answer.
+	// Ask is nil if there is nobody to ask. It reports false if they give no answer. One that is no choice stops the turn.
 	Ask func(ctx context.Context, question string, choices []string) (string, bool)
 
 	// lowest is the least that was used in the turn, from which its growth is measured.
@@ -51,17 +50,17 @@ func (w *Window) guard(ctx context.Context) error {
 		answer, answered = g.Ask(ctx, reason+" Compact the conversation, or go on as it is?", []string{compact, goOn, stop})
 		g.lowest = used
 	}
-	switch chose := func(choice string) bool { return strings.EqualFold(strings.TrimSpace(answer), choice) }; {
+	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case !answered && grown && g.TurnCapStops:
 		return budget.ExceededError(growth + " Raise that setting, or go on with --continue.")
 	case !answered:
 		return w.holdToCap()
-	case chose(goOn):
+	case answer == goOn:
 		g.waived = g.waived || full
 		return nil
-	case chose(compact):
+	case answer == compact:
 		return w.compactInTurn(ctx)
 	}
 	return budget.ExceededError("Stopped. " + reason)
