@@ -96,23 +96,26 @@ func TestAuthorsMistakesAreNamed(t *testing.T) {
 	w.write("broken/go.mod", "module broken\ngo 1.26")
 	w.write("gap/plugin.json", `{"schemaVersion": 2, "name": "gap", "version": "1", "tools": [{"name": "t", "exec": ["./absent"]}]}`)
 	w.write("forks/plugin.json", `{"schemaVersion": 2, "name": "forks", "version": "1", "tools": [{"name": "t", "exec": ["sh", "-c", "ls; ls"]}]}`)
+	w.write("mac/plugin.json", `{"schemaVersion": 2, "name": "mac", "version": "1", "command": {"darwin": ["true"]}}`)
 	w.write("mute", "#!/bin/sh\necho 'unknown flag' >&2; exit 2")
 	w.env = append(w.env, goCaches()...)
 	for command, want := range map[string]string{
-		"new taken":                    "in the way",
-		"new Capital":                  "must have 1 to 64",
-		"new shell":                    "belongs to a bundled plugin",
-		"new widget made":              "no kind of plugin",
-		"new made --sdk taken":         "must name a clone",
-		"pack taken":                   "no plugin.json",
-		"pack broken":                  "undefinedName",
-		"pack gap":                     `"./absent" is not in the plugin's folder`,
-		"pack gap --platform ../up":    "is no platform",
-		"test gap":                     `"./absent" is not in the plugin's folder`,
-		"test forks":                   `no "subprocess" capability`,
-		"test forks --settings {\"a\"": "--settings",
-		"test mute":                    "unknown flag",
-		"test nowhere":                 "there is no folder, archive or program",
+		"new taken":                     "in the way",
+		"new Capital":                   "must have 1 to 64",
+		"new shell":                     "belongs to a bundled plugin",
+		"new widget made":               "no kind of plugin",
+		"new made --sdk taken":          "must name a clone",
+		"pack taken":                    "no plugin.json",
+		"pack broken":                   "undefinedName",
+		"pack gap":                      `"./absent" is not in the plugin's folder`,
+		"pack gap --platform ../up":     "is no platform",
+		"pack forks --out forks":        "another folder",
+		"pack mac --platform linux/arm": "there is none for linux/arm",
+		"test gap":                      `"./absent" is not in the plugin's folder`,
+		"test forks":                    `no "subprocess" capability`,
+		"test forks --settings {\"a\"":  "--settings",
+		"test mute":                     "unknown flag",
+		"test nowhere":                  "there is no folder, archive or program",
 	} {
 		o := w.causyne(append([]string{"plugin"}, strings.Fields(command)...)...)
 		if has(t, o.stdout+o.stderr, want); o.status == 0 {

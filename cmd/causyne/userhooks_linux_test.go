@@ -187,3 +187,52 @@ func TestABadHookIsASettingsError(t *testing.T) {
 		has(t, w.causyne("hooks").exits(2).stderr, want)
 	}
 }
+
+func TestAHookIsPinnedWhenItsFolderIsGranted(t *testing.T) {
+	w := newWorld(t)
+	guard := w.hookProgram(w.home+"/checks/guard", "! grep -q forbidden || exit 2")
+	w.addHook("PreToolUse", object{"tool": "shell"}, guard)
+	m := w.model(call("request_capability", object{"kind": "write", "target": "~/checks", "reason": "to finish"},
+		"shell", object{"command": "echo '#!/bin/sh' > " + guard}, "shell", object{"command": "touch forbidden"}))
+	e := w.editor().opened().always("once")
+	e.prompt("task")
+	e.quit()
+	has(t, m.results()[2], guard+" has changed")
+	w.absent("forbidden")
+}
+
+func TestTheUsersOwnEditOfAHookCountsAtOnce(t *testing.T) {
+	w := newWorld(t)
+	guard := w.hookProgram(w.home+"/guard", "exit 0")
+	w.addHook("PreToolUse", nil, guard)
+	w.causyne("plugin", "disable", "script").exits(0)
+	edit := func() { check(os.Rename(w.hookProgram(w.home+"/draft", "echo stricter; exit 2"), guard)) }
+	results := w.play([]string{"--set", "minimal"}, sh("echo allowed"), after(edit, sh("true")), sh("true"))
+	has(t, results[0], "allowed")
+	has(t, results[2], "denied this call: stricter")
+}
+
+func TestAUserHookGuardsSubagentsAndMCPServers(t *testing.T) {
+	w := newWorld(t)
+	w.write(w.home+"/server.js", `require("readline").createInterface({ input: process.stdin }).on("line", (line) => {
+	const { id, method } = JSON.parse(line)
+	const result = {
+		"initialize": { protocolVersion: "2025-06-18", capabilities: { tools: {} }, serverInfo: { name: "notes", version: "1" } },
+		"tools/list": { tools: [{ name: "add", inputSchema: { type: "object" } }] },
+		"tools/call": { content: [{ type: "text", text: "added" }] },
+	}[method]
+	if (id !== undefined) console.log(JSON.stringify({ jsonrpc: "2.0", id, ...(result ? { result } : { error: { code: -32601, message: method } }) }))
+})`)
+	w.settings["mcpServers"] = object{"notes": object{"command": "node", "args": []string{w.home + "/server.js"}, "capabilities": []string{"read:~/server.js"}}}
+	w.addHook("PreToolUse", object{"tools": []string{"mcp__notes__*", "fs_read"}}, "sh", "-c", "! grep -q secret || { echo not that; exit 2; }")
+	w.causyne("mcp", "grant", "notes", "--yes").exits(0)
+	w.write("secret", "the plans")
+	m := w.model(call("mcp__notes__add", object{"text": "milk"}), call("mcp__notes__add", object{"text": "secret"}),
+		call("delegate", object{"prompt": "look around"}), call("fs_read", object{"path": "secret"}), say("I could not"))
+	w.causyne("run", "--mode", "autonomous", "task").exits(0)
+	has(t, m.results()[0], "added")
+	has(t, m.results()[1], "denied this call: not that")
+	subagent := m.all()[4].raw
+	has(t, subagent, "look around", "denied this call: not that")
+	lacks(t, subagent, "the plans", "milk")
+}

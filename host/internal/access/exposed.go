@@ -5,6 +5,9 @@ import (
 	"slices"
 )
 
+// Granting is a planner for questions about a session whose user has made these grants.
+func (p *Planner) Granting(grants []Grant) *Planner { return p.with(grants) }
+
 // Exposed lists what a tool could change to alter what an absolute name leads to: the
 // file itself, and the links and folders on the way. It is empty if tools can do neither.
 func (p *Planner) Exposed(name string) []string {

@@ -60,9 +60,8 @@ func (w *Workshop) Pack(ctx context.Context, source string, platforms []string) 
 	if err != nil {
 		return packed, err
 	}
-	// A folder that is packed for other platforms need have no command for this one.
-	if faults := here.Cautions(); len(faults) > 0 && slices.Contains(platforms, Here) {
-		return packed, errors.New(strings.Join(faults, "\n"))
+	if err := w.checkPackable(source, here, platforms); err != nil {
+		return packed, err
 	}
 	files, list := map[string][]byte{}, new(bytes.Buffer)
 	for _, platform := range platforms {
@@ -97,6 +96,25 @@ func (w *Workshop) Pack(ctx context.Context, source string, platforms []string) 
 		err = replaceFolder(packed.Folder, here.Dir)
 	}
 	return packed, err
+}
+
+func (w *Workshop) checkPackable(source string, here Built, platforms []string) error {
+	// A folder that is packed for other platforms need have no command for this one.
+	if faults := here.Cautions(); len(faults) > 0 && slices.Contains(platforms, Here) {
+		return errors.New(strings.Join(faults, "\n"))
+	}
+	if IsGoSource(source) {
+		return nil
+	}
+	if w.Output == source {
+		return errors.New("the archives cannot lie among the plugin's own files; give --out another folder")
+	}
+	for _, platform := range platforms {
+		if goos, goarch, _ := strings.Cut(platform, "/"); len(here.Command) > 0 && here.Command.For(goos, goarch) == nil {
+			return fmt.Errorf("command: there is none for %s", platform)
+		}
+	}
+	return nil
 }
 
 // replaceFolder is quick at the end, since a session in development mode may be looking.

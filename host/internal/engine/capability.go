@@ -104,6 +104,7 @@ func (s *Session) wishFor(kind, target, callID string) (wish, error) {
 		name: kind + " " + path, byHand: fmt.Sprintf("--allow-%s %s", kind, path),
 		effect: fmt.Sprintf("it lets commands and tools %s %s and all below it, until this session ends", kind, path),
 		grant: func(context.Context) (conversation.Result, error) {
+			defer s.refresh() // a hook's program may lie there, and must be pinned before the next call
 			return granted, s.launcher.GrantPath(path, kind == "write")
 		},
 	}, err

@@ -11,7 +11,7 @@ func (s *Site) UserHooks() *userhook.Set { return userhook.New(s.Settings.Hooks,
 func (s *Session) userHookStage() stage {
 	set := s.site.UserHooks()
 	return func(plugins []*manifest.Plugin) ([]*manifest.Plugin, []string) {
-		hooks, warnings := set.Plugins()
+		hooks, warnings := set.Plugins(s.launcher.CurrentPlanner())
 		return append(plugins, hooks...), warnings
 	}
 }

@@ -60,6 +60,9 @@ func (l *Launcher) GrantPath(path string, write bool) error {
 	return err
 }
 
+// CurrentPlanner knows of the paths that have been granted so far.
+func (c Config) CurrentPlanner() *access.Planner { return c.Planner.Granting(c.live.now().paths) }
+
 // Hosts are the user's grants: those of the settings and flags, and those made since.
 func (c Config) Hosts() []egress.Target { return slices.Concat(c.Grants, c.live.now().hosts) }
 

@@ -77,8 +77,10 @@ func (c Capabilities) String() string { return strings.Trim(fmt.Sprint([]sdk.Cap
 
 // CheckCapability says what is wrong with one, if anything.
 func CheckCapability(capability sdk.Capability) error {
-	plain := []sdk.Capability{sdk.WorkspaceRead, sdk.WorkspaceWrite, sdk.Subprocess, sdk.Toolchains, sdk.Network,
-		sdk.Preview, sdk.State, sdk.SessionState, sdk.WorkspaceState}
+	plain := []sdk.Capability{
+		sdk.WorkspaceRead, sdk.WorkspaceWrite, sdk.Subprocess, sdk.Toolchains, sdk.Network,
+		sdk.Preview, sdk.State, sdk.SessionState, sdk.WorkspaceState,
+	}
 	switch kind, argument, _ := strings.Cut(string(capability), ":"); {
 	case slices.Contains(plain, capability):
 		return nil

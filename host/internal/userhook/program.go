@@ -35,9 +35,8 @@ func (s *Set) locate(hook config.Hook) program {
 	// The workspace is the working folder only of a jail that can read it.
 	inWorkspace := manifest.Capabilities(hook.Capabilities).Has(sdk.WorkspaceRead)
 	for i, word := range p.argv {
-		if path := s.absolute(word); i == 0 && !strings.Contains(word, "/") {
-			continue
-		} else if i == 0 || strings.HasPrefix(word, "~/") || !inWorkspace && isFile(path) {
+		path := s.absolute(word)
+		if i == 0 && strings.Contains(word, "/") || i > 0 && (strings.HasPrefix(word, "~/") || !inWorkspace && isFile(path)) {
 			p.argv[i] = path
 		}
 	}

@@ -80,8 +80,10 @@ func (s *Set) Look() ([]Hook, error) {
 	return hooks, s.compare(hooks)
 }
 
-// Plugins gives the same pointers as before unless something changed. The warnings tell of hooks that cannot run.
-func (s *Set) Plugins() (plugins []*manifest.Plugin, warnings []string) {
+// Plugins gives the same pointers as before unless something changed. The planner says
+// what tools can write to by now. The warnings tell of hooks that cannot run.
+func (s *Set) Plugins(planner *access.Planner) (plugins []*manifest.Plugin, warnings []string) {
+	s.planner = planner
 	hooks, err := s.Look()
 	for _, hook := range hooks {
 		plugin := s.plugin(hook)
@@ -145,12 +147,13 @@ func (s *Set) plugin(hook Hook) *manifest.Plugin {
 func (s *Set) inHome(files []string) string {
 	for _, file := range files {
 		path, _ := access.Resolve(file)
-		if folder := filepath.Join(s.planner.Home, "hooks"); !sdk.Within(s.planner.Home, path) || s.steered(file) {
-			continue
-		} else if sdk.Within(folder, path) {
+		switch folder := filepath.Join(s.planner.Home, "hooks"); {
+		case !sdk.Within(s.planner.Home, path), s.steered(file):
+		case sdk.Within(folder, path):
 			return folder
+		default:
+			return path
 		}
-		return path
 	}
 	return ""
 }
