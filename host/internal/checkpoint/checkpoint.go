@@ -44,7 +44,7 @@ type Limits struct {
 func DefaultLimits() Limits {
 	return Limits{
 		File: 32 << 20, IgnoredFile: 1 << 20, GrownFile: 128 << 20,
-		SnapshotBytes: 512 << 20, Entries: 200_000, Depth: 128, ScanTime: 10 * time.Second,
+		SnapshotBytes: 512 << 20, Entries: 200_000, Depth: 128, ScanTime: 30 * time.Second,
 		StoreBytes: 1 << 30, Turns: 100, Steps: 2000, Age: 30 * 24 * time.Hour,
 	}
 }

@@ -153,7 +153,7 @@ func (s *scan) add(f *folder, dir *os.Root, name string) error {
 		return nil
 	case err != nil:
 		f.holds = append(f.holds, entry{name: name, omitted: Unreadable})
-		return nil
+		return nil //nolint:nilerr // the entry reports it
 	}
 	e := describe(info)
 	// What a call names is taken although it is ignored.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/causyne/causyne/host/internal/access"
 	"github.com/causyne/causyne/host/internal/checkpoint"
@@ -16,6 +17,9 @@ import (
 	"github.com/causyne/causyne/host/internal/scratch"
 	"github.com/causyne/causyne/sdk"
 )
+
+// slowSnapshot is when the user is told what a call is waiting for.
+const slowSnapshot = 5 * time.Second
 
 func (s *Site) checkpoints() *checkpoint.Store {
 	return &checkpoint.Store{
@@ -43,6 +47,8 @@ func (s *Session) endRecording(ctx context.Context) {
 // checkpoint is [gate.Gate.Checkpoint].
 func (s *Session) checkpoint(ctx context.Context, call conversation.Call, names []string) (after func(), err error) {
 	recorder, after := s.recorder.Load(), func() {}
+	slow := time.AfterFunc(slowSnapshot, func() { s.warn("Taking a checkpoint for undo. The first in a large folder is the slowest.") })
+	defer slow.Stop()
 	var leftOut checkpoint.LeftOut
 	switch paths := s.site.reach(names); {
 	case len(names) == 0 || slices.Contains(paths, "."):
