@@ -21,7 +21,7 @@ type Offer struct {
 }
 
 // ErrSignIn, in the error of [Plugin.Watch], tells the host that the user must sign in first.
-var ErrSignIn = errors.New("the server needs a sign-in")
+var ErrSignIn = errors.New("it needs a sign-in")
 
 // offered holds the last offer, so that the host can call what is in it.
 type offered struct {

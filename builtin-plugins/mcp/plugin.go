@@ -21,6 +21,7 @@ const hangUp = "hang up"
 
 // job is the server as the host describes it. It holds no credential.
 type job struct {
+	Name string `json:"name"`
 	// Command is a local server, and Dir its working folder.
 	Command []string `json:"command"`
 	Dir     string   `json:"dir"`

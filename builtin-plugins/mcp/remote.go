@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	protocol "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -26,7 +27,7 @@ func remoteTransport(setup *sdk.Setup, j job, sse bool) (protocol.Transport, err
 	if err != nil {
 		return nil, err
 	}
-	client := &http.Client{Transport: relay{next: setup.HTTPClient().Transport, origin: origin, proxyHost: j.ProxyHost, sse: sse}}
+	client := &http.Client{Transport: relay{next: setup.HTTPClient().Transport, origin: origin, job: j, sse: sse}}
 	if sse {
 		return &protocol.SSEClientTransport{Endpoint: j.URL, HTTPClient: client}, nil
 	}
@@ -35,10 +36,10 @@ func remoteTransport(setup *sdk.Setup, j job, sse bool) (protocol.Transport, err
 
 // relay sends the requests for the server's origin through the host, which adds the credentials and speaks TLS.
 type relay struct {
-	next      http.RoundTripper
-	origin    *url.URL
-	proxyHost string
-	sse       bool
+	next   http.RoundTripper
+	origin *url.URL
+	job    job
+	sse    bool
 }
 
 func (r relay) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -46,7 +47,10 @@ func (r relay) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, refusalError{fmt.Errorf("the server sends us on to %s://%s, and only its own origin was granted", request.URL.Scheme, request.URL.Host)}
 	}
 	out := request.Clone(request.Context())
-	out.URL.Scheme, out.URL.Host, out.Host = "http", r.proxyHost, ""
+	out.URL.Scheme, out.URL.Host, out.Host = "http", r.job.ProxyHost, ""
+	// Where the server repeats its key in an address, the host has cut it out, and adds it again.
+	pairs := strings.Split(out.URL.RawQuery, "&")
+	out.URL.RawQuery = strings.Join(slices.DeleteFunc(pairs, func(pair string) bool { return strings.Contains(pair, "[key removed]") }), "&")
 	response, err := r.next.RoundTrip(out)
 	// By now the host has renewed the token, if it could.
 	if err == nil && response.StatusCode == http.StatusUnauthorized {
@@ -56,7 +60,7 @@ func (r relay) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err != nil || request.Method != http.MethodPost && !r.sse {
 		return response, err
 	}
-	if err := refusalIn(response); err != nil {
+	if err := r.refusalIn(response); err != nil {
 		_ = response.Body.Close()
 		return nil, refusalError{err}
 	}
@@ -74,15 +78,15 @@ func (r relay) repeat(request *http.Request, refused *http.Response) (_ *http.Re
 	return r.next.RoundTrip(request)
 }
 
-func refusalIn(response *http.Response) error {
+func (r relay) refusalIn(response *http.Response) error {
 	switch {
 	case sdk.FromHost(response):
 		reason, _ := io.ReadAll(io.LimitReader(response.Body, maxRefusal)) // a part of it still helps
 		return errors.New(strings.TrimSpace(string(reason)))
 	case response.StatusCode == http.StatusUnauthorized:
-		return fmt.Errorf("%w (HTTP 401)", sdk.ErrSignIn)
+		return fmt.Errorf("%w (HTTP 401); run `causyne mcp login %s`", sdk.ErrSignIn, r.job.Name)
 	case response.StatusCode == http.StatusForbidden && strings.Contains(strings.Join(response.Header.Values("WWW-Authenticate"), " "), "insufficient_scope"):
-		return fmt.Errorf("%w, with a wider scope (HTTP 403)", sdk.ErrSignIn)
+		return fmt.Errorf("%w, with a wider scope (HTTP 403); run `causyne mcp login %s`", sdk.ErrSignIn, r.job.Name)
 	}
 	return nil
 }

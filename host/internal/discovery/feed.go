@@ -136,11 +136,7 @@ func (a attempt) accept(list *List) {
 }
 
 func (a attempt) fail(state State, cause error) {
-	err := fmt.Errorf("%s failed: %w", Title(a.plugin), cause)
-	if state == NeedsAuth && a.plugin.Origin == manifest.MCP {
-		err = fmt.Errorf("%s: %w; run `causyne mcp login %s`", Title(a.plugin), cause, a.plugin.Name)
-	}
-	a.update(func(f *feed) { f.state, f.err = state, err })
+	a.update(func(f *feed) { f.state, f.err = state, fmt.Errorf("%s failed: %w", Title(a.plugin), cause) })
 }
 
 // guard ends a handshake whose plugin loses the user's trust meanwhile.

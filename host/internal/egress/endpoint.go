@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/http/httputil"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -23,8 +24,9 @@ type Endpoint struct {
 	Auth sdk.Auth
 	// Key gives what is added to a request, and removed from its response. That may be empty.
 	Key func() string
-	// Header is added too, and its values are removed likewise. A key replaces the one of its name.
-	Header http.Header
+	// Header is added too, and a key replaces the one of its name. Secrets are removed as a key is.
+	Header  http.Header
+	Secrets []string
 	// OwnRedirects lets the plugin see, and so follow, the redirects that stay at the origin.
 	OwnRedirects bool
 	// Refused, if set, sees each 401 and 403 before the plugin does, with the key that was sent.
@@ -72,7 +74,7 @@ func (e *Endpoint) handler(transport http.RoundTripper) http.Handler {
 }
 
 func (e *Endpoint) proxy(transport http.RoundTripper, key string) http.Handler {
-	s := screen{next: transport, key: spell(e.secrets(key)...), ownRedirects: e.OwnRedirects}
+	s := screen{next: transport, key: spell(append(slices.Clone(e.Secrets), key)...), ownRedirects: e.OwnRedirects}
 	return &httputil.ReverseProxy{
 		ModifyResponse: func(response *http.Response) error {
 			if code := response.StatusCode; e.Refused != nil && (code == http.StatusUnauthorized || code == http.StatusForbidden) {
@@ -95,27 +97,12 @@ func (e *Endpoint) proxy(transport http.RoundTripper, key string) http.Handler {
 	}
 }
 
-// secrets has each header's value without a scheme such as Bearer, since a server may quote only the rest.
-func (e *Endpoint) secrets(key string) []string {
-	secrets := []string{key}
-	for name, values := range e.Header {
-		// These hold no secret, and their values turn up in honest answers.
-		if name == "Accept" || name == "Content-Type" || name == "User-Agent" || name == "Origin" {
-			continue
-		}
-		for _, value := range values {
-			if scheme, rest, ok := strings.Cut(value, " "); ok && len(scheme) < minSecret && len(rest) >= minSecret {
-				value = rest
-			}
-			secrets = append(secrets, value)
-		}
-	}
-	return secrets
-}
-
 func (e *Endpoint) rewrite(out *http.Request, key string) {
 	out.URL.Scheme, out.URL.Host, out.Host = e.URL.Scheme, e.URL.Host, ""
-	out.URL.RawQuery = strings.Trim(e.URL.RawQuery+"&"+out.URL.RawQuery, "&")
+	// A redirect may repeat the endpoint's own query.
+	own := strings.Split(e.URL.RawQuery, "&")
+	more := slices.DeleteFunc(strings.Split(out.URL.RawQuery, "&"), func(pair string) bool { return slices.Contains(own, pair) })
+	out.URL.RawQuery = strings.Trim(strings.Join(append(own, more...), "&"), "&")
 	maps.Copy(out.Header, e.Header.Clone())
 	// The response must arrive as text that the key can be found in.
 	for _, header := range []string{"Accept-Encoding", "Range", "Connection", "Upgrade"} {

@@ -109,8 +109,8 @@ func Import(text, workspace string) ([]Imported, error) {
 
 type foreignServer struct {
 	Entry
-	Env                map[string]json.RawMessage
-	Tools              json.RawMessage
+	Env                map[string]json.RawMessage `json:"env"`
+	Tools              json.RawMessage            `json:"tools"`
 	ServerURL, HTTPURL string
 	EnvFile            string
 	Disabled           bool

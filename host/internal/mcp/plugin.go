@@ -23,6 +23,7 @@ var certificateVariables = []string{"SSL_CERT_FILE", "SSL_CERT_DIR", "CURL_CA_BU
 
 // job is what the runner is told. It holds no header and no token.
 type job struct {
+	Name      string   `json:"name"`
 	Command   []string `json:"command,omitempty"`
 	Dir       string   `json:"dir,omitempty"`
 	URL       string   `json:"url,omitempty"`
@@ -77,7 +78,7 @@ func (b *builder) plugin() *manifest.Plugin {
 		},
 		Origin: manifest.MCP, Runner: Runner, Digest: b.pluginDigest(), Timeout: b.Timeout,
 	}
-	j := job{Legacy: b.Protocol == "legacy", Include: b.Include, Exclude: b.Exclude, StartMs: b.Timeout.Milliseconds()}
+	j := job{Name: b.Name, Legacy: b.Protocol == "legacy", Include: b.Include, Exclude: b.Exclude, StartMs: b.Timeout.Milliseconds()}
 	// A server may give up its own folders for a root, so it hears of none that it cannot read.
 	if b.Remote() || plugin.All().Has(sdk.WorkspaceRead) {
 		j.Root = b.planner.Workspace

@@ -32,10 +32,23 @@ func (b *builder) remote(plugin *manifest.Plugin, j *job) {
 	address.RawQuery = b.withoutKey("the query", b.expand(address.RawQuery, true))
 	token := &token{home: b.planner.Home, name: b.Name, origin: b.Target()}
 	plugin.Endpoint = &egress.Endpoint{
-		URL: address, Header: header, OwnRedirects: true,
+		URL: address, Header: header, Secrets: append(secretsIn(header), secretsIn(address.Query())...), OwnRedirects: true,
 		Auth: sdk.Auth{Header: "Authorization", Prefix: "Bearer "}, Key: token.current, Refused: token.refused,
 	}
 	j.URL, j.ProxyHost, j.SSE = bare(address), pluginv1.EndpointHost, b.Kind() == "sse"
+}
+
+// secretsIn goes by names, since to cut a value such as a project's name out of the server's answers would
+// damage them. It leaves off a scheme such as Bearer, because a server may quote only the rest.
+func secretsIn(fields map[string][]string) (secrets []string) {
+	for name, values := range fields {
+		if mentions(name, []string{"auth", "key", "token", "secret", "pass", "cookie", "credential", "sig", "jwt"}) {
+			for _, value := range values {
+				secrets = append(secrets, value[strings.IndexByte(value, ' ')+1:])
+			}
+		}
+	}
+	return secrets
 }
 
 // bare is an address without its query.

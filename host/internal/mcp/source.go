@@ -28,22 +28,20 @@ func (l commandLine) source() source {
 		return len(l.args) >= len(words) && slices.Equal(l.args[:len(words)], words)
 	}
 	mentions := func(signs ...string) bool {
-		return slices.ContainsFunc(l.args, func(arg string) bool {
-			return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(arg, sign) })
-		})
+		return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(strings.Join(l.args, " "), sign) })
 	}
+	wraps := func(signs ...string) bool { return slices.Contains(shells, l.name()) && mentions(signs...) }
 	switch name := l.name(); {
 	case name == "npx", name == "bunx", name == "pnpx", name == "npm" && (has("exec") || has("x")), name == "bun" && has("x"),
-		(name == "pnpm" || name == "yarn") && has("dlx"), name == "deno" && mentions("npm:"):
+		(name == "pnpm" || name == "yarn") && has("dlx"), name == "deno" && mentions("npm:"), wraps("npx ", "bunx ", " dlx "):
 		return npm
-	case name == "uvx", name == "uv" && slices.Contains(l.args, "run"), name == "pipx" && has("run"):
+	case name == "uvx", name == "uv" && slices.Contains(l.args, "run"), name == "pipx" && has("run"), wraps("uvx ", "uv run ", "pipx "):
 		return pypi
 	case name == "go" && has("run") && mentions("@"):
 		return hosts("proxy.golang.org", "sum.golang.org")
 	case name == "deno" && mentions("jsr:"):
 		return hosts("jsr.io")
-	case name == "deno" && mentions("https://"), l.inContainer(),
-		slices.Contains(shells, name) && mentions("npx ", "uvx ", "bunx ", "pipx ", " dlx ", "curl ", "wget "):
+	case name == "deno" && mentions("https://"), l.inContainer(), wraps("curl ", "wget "):
 		return hosts()
 	}
 	return nil
