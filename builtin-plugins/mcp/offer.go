@@ -21,7 +21,7 @@ const (
 	relistPause = 50 * time.Millisecond
 )
 
-// offer asks the server for what it has. Only a failure to list its tools is an error.
+// offer asks the server for what it has. One that cannot list its prompts still offers its tools.
 func (s *server) offer(ctx context.Context) (offer sdk.Offer, err error) {
 	ctx, cancel := context.WithTimeout(ctx, s.patience())
 	defer cancel()
@@ -54,12 +54,14 @@ func (s *server) offer(ctx context.Context) (offer sdk.Offer, err error) {
 	if has.Resources != nil {
 		offer.Tools = append(offer.Tools, s.resourceTools(names)...)
 	}
-	if has.Prompts != nil {
-		if offer.Commands, err = s.prompts(ctx); err != nil {
-			offer.Problems = append(offer.Problems, "prompts may be missing: "+err.Error())
-		}
+	if has.Prompts == nil {
+		return offer, nil
 	}
-	return offer, nil
+	// A list that the connection's end cut short must not be announced, since the host would keep it.
+	if offer.Commands, err = s.prompts(ctx); isAnswer(err) || errors.Is(err, errEndless) || errors.Is(err, context.DeadlineExceeded) {
+		offer.Problems, err = append(offer.Problems, "prompts may be missing: "+err.Error()), nil
+	}
+	return offer, err
 }
 
 // wants applies the user's filters.

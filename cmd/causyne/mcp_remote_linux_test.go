@@ -58,19 +58,9 @@ func TestMCPHeadersAreAddedByTheHostAndStayThere(t *testing.T) {
 	has(t, w.grantServer("bare"), "bare: needs_auth", "causyne mcp login bare")
 
 	has(t, w.play(nil, serverCall("r__mirror"))[0], "--allow mcp__r__mirror")
-	var p *process
-	started := make(chan struct{})
-	m := w.model(serverCall("r__mirror"), after(func() {
-		<-started
-		for pid := range p.descendants() {
-			said += w.read(fmt.Sprintf("/proc/%d/environ", pid))
-		}
-	}, say("done")))
-	p = w.start("run", "--mode", "autonomous", "task")
-	close(started)
-	p.wait().exits(0)
+	m := w.model(serverCall("r__mirror"))
+	w.causyne("run", "--mode", "autonomous", "task").exits(0)
 	has(t, m.results()[0], "saw Bearer [key removed] and red in 2026-07-28")
-	has(t, said, `"proxyHost"`)
 	lacks(t, said+m.last().raw+w.read(w.causyneHome+"/logs/mcp.r.log"), token, query)
 
 	server.Close()

@@ -157,6 +157,18 @@ func TestVariablesAreFilledInButNeverAKey(t *testing.T) {
 	}
 }
 
+func TestARemoteServersPluginIsToldNoSecret(t *testing.T) {
+	planner, _ := place(t, []string{"TOKEN=hush-1"})
+	entry := Entry{URL: "https://me:hush-2@example.com/mcp/?key=hush-3&team=red", Headers: map[string]string{"X-Api-Key": "${TOKEN}", "X-Team": "red"}}
+	plugin := (&builder{Server{Definition: entry.Definition("s"), Grant: &Grant{}}, planner}).plugin()
+	if told := string(plugin.Job) + strings.Join(plugin.Env, " "); strings.Contains(told, "hush") || !strings.Contains(told, `"https://example.com/mcp/"`) {
+		t.Errorf("it is told %s", told)
+	}
+	if got := slices.Sorted(slices.Values(plugin.Endpoint.Secrets)); !slices.Equal(got, []string{"bWU6aHVzaC0y", "hush-1", "hush-3"}) {
+		t.Errorf("the proxy removes %q", got)
+	}
+}
+
 func TestADescriptionCannotBeForgedAndHidesSecrets(t *testing.T) {
 	d := Entry{Command: "node", Args: []string{"a\nIt may\n  nothing"}, Env: map[string]string{"TOKEN": "hush", "NODE_OPTIONS": "-r ./x", "B": "${B:-hush}"}}.Definition("s")
 	text := Proposal{}.Describe(d)
