@@ -48,6 +48,7 @@ type Request struct {
 	Endpoint Endpoint
 	Model    string
 	System   string
+	// Messages and their parts must not be changed: the conversation's later requests share them.
 	Messages []Message
 	Tools    []ToolDefinition
 	// MaxOutputTokens is 0 when the choice is the provider's.

@@ -15,6 +15,7 @@ type providerServer struct {
 	pluginv1.UnimplementedProviderServer
 	protocols []Protocol
 	client    *http.Client
+	threads   threads
 }
 
 func newProviderServer(protocols []Protocol, setup *Setup) *providerServer {
@@ -47,7 +48,11 @@ func (s *providerServer) ListModels(ctx context.Context, request *pluginv1.ListM
 }
 
 func (s *providerServer) Generate(request *pluginv1.GenerateRequest, stream pluginv1.Provider_GenerateServer) error {
-	reply, err := s.generate(request, stream)
+	messages, err := s.threads.messagesOf(request)
+	if err != nil {
+		return err
+	}
+	reply, err := s.generate(request, messages, stream)
 	if usage := reply.Usage; usage != nil {
 		err := stream.Send(&pluginv1.GenerateEvent{Event: &pluginv1.GenerateEvent_Usage{Usage: &pluginv1.Usage{
 			InputTokens:      usage.InputTokens,
@@ -63,12 +68,13 @@ func (s *providerServer) Generate(request *pluginv1.GenerateRequest, stream plug
 		return stream.Send(&pluginv1.GenerateEvent{Event: &pluginv1.GenerateEvent_Failure{Failure: encodeFailure(err)}})
 	}
 	return stream.Send(&pluginv1.GenerateEvent{Event: &pluginv1.GenerateEvent_Reply{Reply: &pluginv1.Reply{
-		Parts: convert(reply.Parts, encodePart),
-		Stop:  pluginv1.Reply_Stop(reply.Stop),
+		Parts:      convert(reply.Parts, encodePart),
+		Stop:       pluginv1.Reply_Stop(reply.Stop),
+		ThreadKept: request.GetThread() != 0,
 	}}})
 }
 
-func (s *providerServer) generate(request *pluginv1.GenerateRequest, stream pluginv1.Provider_GenerateServer) (Reply, error) {
+func (s *providerServer) generate(request *pluginv1.GenerateRequest, messages []Message, stream pluginv1.Provider_GenerateServer) (Reply, error) {
 	provider, endpoint, err := s.find(request.GetEndpoint())
 	if err != nil {
 		return Reply{}, err
@@ -78,7 +84,7 @@ func (s *providerServer) generate(request *pluginv1.GenerateRequest, stream plug
 		Endpoint:        endpoint,
 		Model:           request.GetModel(),
 		System:          string(request.GetSystem()),
-		Messages:        convert(request.GetMessages(), decodeMessage),
+		Messages:        messages,
 		Tools:           convert(request.GetTools(), decodeDefinition),
 		MaxOutputTokens: request.GetMaxOutputTokens(),
 		Effort:          Effort(request.GetEffort()),

@@ -173,3 +173,16 @@ func TestSubagentsUseOnlyTheEndpointsThatTheSettingsAllow(t *testing.T) {
 		t.Errorf("the subagents asked: %v", all)
 	}
 }
+
+func TestARequestIsWholeAfterTheProviderHasForgottenItsConversation(t *testing.T) {
+	w := newWorld(t)
+	var many []any
+	for i := range 14 { // more than a provider keeps
+		many = append(many, "delegate", object{"prompt": "work", "maxSteps": i + 1})
+	}
+	m := w.cast(map[string][]step{"task": {sh("echo first"), call(many...), sh("echo last")}, "work": nil})
+	lacks(t, w.causyne("run", "task").exits(0).stderr, "trying again")
+	if results := m["task"].results(); len(results) != 16 || results[0] != "first\n" || len(m["task"].all()) != 4 {
+		t.Errorf("%d requests, and the last had %q", len(m["task"].all()), results)
+	}
+}

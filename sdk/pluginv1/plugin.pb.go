@@ -900,7 +900,12 @@ type GenerateRequest struct {
 	// How hard to reason: none, minimal, low, medium, high, xhigh or max. Empty leaves it to the model.
 	Effort string `protobuf:"bytes,7,opt,name=effort,proto3" json:"effort,omitempty"`
 	// The same for all requests of a conversation, for servers that route their cache by a key.
-	CacheKey      string `protobuf:"bytes,8,opt,name=cache_key,json=cacheKey,proto3" json:"cache_key,omitempty"`
+	CacheKey string `protobuf:"bytes,8,opt,name=cache_key,json=cacheKey,proto3" json:"cache_key,omitempty"`
+	// A plugin may keep a request's messages under this number, and say so in its reply. It need not.
+	Thread uint64 `protobuf:"varint,9,opt,name=thread,proto3" json:"thread,omitempty"`
+	// If it did, the next request may leave out that many, which come before `messages`. A plugin
+	// that no longer has them ends the call with FAILED_PRECONDITION, and is then sent all of them.
+	Kept          uint32 `protobuf:"varint,10,opt,name=kept,proto3" json:"kept,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -989,6 +994,20 @@ func (x *GenerateRequest) GetCacheKey() string {
 		return x.CacheKey
 	}
 	return ""
+}
+
+func (x *GenerateRequest) GetThread() uint64 {
+	if x != nil {
+		return x.Thread
+	}
+	return 0
+}
+
+func (x *GenerateRequest) GetKept() uint32 {
+	if x != nil {
+		return x.Kept
+	}
+	return 0
 }
 
 type GenerateEvent struct {
@@ -1193,9 +1212,11 @@ func (x *Usage) GetCacheWriteTokens() int64 {
 }
 
 type Reply struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Parts         []*Part                `protobuf:"bytes,1,rep,name=parts,proto3" json:"parts,omitempty"`
-	Stop          Reply_Stop             `protobuf:"varint,2,opt,name=stop,proto3,enum=causyne.plugin.v1.Reply_Stop" json:"stop,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Parts []*Part                `protobuf:"bytes,1,rep,name=parts,proto3" json:"parts,omitempty"`
+	Stop  Reply_Stop             `protobuf:"varint,2,opt,name=stop,proto3,enum=causyne.plugin.v1.Reply_Stop" json:"stop,omitempty"`
+	// The plugin has kept all of this request's messages under its thread.
+	ThreadKept    bool `protobuf:"varint,3,opt,name=thread_kept,json=threadKept,proto3" json:"thread_kept,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1242,6 +1263,13 @@ func (x *Reply) GetStop() Reply_Stop {
 		return x.Stop
 	}
 	return Reply_STOP_COMPLETE
+}
+
+func (x *Reply) GetThreadKept() bool {
+	if x != nil {
+		return x.ThreadKept
+	}
+	return false
 }
 
 type Failure struct {
@@ -2411,7 +2439,7 @@ const file_causyne_plugin_v1_plugin_proto_rawDesc = "" +
 	"\afailure\x18\x02 \x01(\v2\x1a.causyne.plugin.v1.FailureR\afailure\">\n" +
 	"\x05Model\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12%\n" +
-	"\x0econtext_window\x18\x02 \x01(\x03R\rcontextWindow\"\xca\x02\n" +
+	"\x0econtext_window\x18\x02 \x01(\x03R\rcontextWindow\"\xf6\x02\n" +
 	"\x0fGenerateRequest\x127\n" +
 	"\bendpoint\x18\x01 \x01(\v2\x1b.causyne.plugin.v1.EndpointR\bendpoint\x12\x14\n" +
 	"\x05model\x18\x02 \x01(\tR\x05model\x12\x16\n" +
@@ -2420,7 +2448,10 @@ const file_causyne_plugin_v1_plugin_proto_rawDesc = "" +
 	"\x05tools\x18\x05 \x03(\v2!.causyne.plugin.v1.ToolDefinitionR\x05tools\x12*\n" +
 	"\x11max_output_tokens\x18\x06 \x01(\x03R\x0fmaxOutputTokens\x12\x16\n" +
 	"\x06effort\x18\a \x01(\tR\x06effort\x12\x1b\n" +
-	"\tcache_key\x18\b \x01(\tR\bcacheKey\"\x80\x02\n" +
+	"\tcache_key\x18\b \x01(\tR\bcacheKey\x12\x16\n" +
+	"\x06thread\x18\t \x01(\x04R\x06thread\x12\x12\n" +
+	"\x04kept\x18\n" +
+	" \x01(\rR\x04kept\"\x80\x02\n" +
 	"\rGenerateEvent\x12\x1f\n" +
 	"\n" +
 	"text_delta\x18\x01 \x01(\fH\x00R\ttextDelta\x12)\n" +
@@ -2433,10 +2464,12 @@ const file_causyne_plugin_v1_plugin_proto_rawDesc = "" +
 	"\finput_tokens\x18\x01 \x01(\x03R\vinputTokens\x12#\n" +
 	"\routput_tokens\x18\x02 \x01(\x03R\foutputTokens\x12*\n" +
 	"\x11cache_read_tokens\x18\x03 \x01(\x03R\x0fcacheReadTokens\x12,\n" +
-	"\x12cache_write_tokens\x18\x04 \x01(\x03R\x10cacheWriteTokens\"\xa8\x01\n" +
+	"\x12cache_write_tokens\x18\x04 \x01(\x03R\x10cacheWriteTokens\"\xc9\x01\n" +
 	"\x05Reply\x12-\n" +
 	"\x05parts\x18\x01 \x03(\v2\x17.causyne.plugin.v1.PartR\x05parts\x121\n" +
-	"\x04stop\x18\x02 \x01(\x0e2\x1d.causyne.plugin.v1.Reply.StopR\x04stop\"=\n" +
+	"\x04stop\x18\x02 \x01(\x0e2\x1d.causyne.plugin.v1.Reply.StopR\x04stop\x12\x1f\n" +
+	"\vthread_kept\x18\x03 \x01(\bR\n" +
+	"threadKept\"=\n" +
 	"\x04Stop\x12\x11\n" +
 	"\rSTOP_COMPLETE\x10\x00\x12\x0f\n" +
 	"\vSTOP_LENGTH\x10\x01\x12\x11\n" +

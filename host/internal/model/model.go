@@ -45,7 +45,7 @@ type Retries struct {
 	Base, Max time.Duration
 }
 
-// Client talks to one model.
+// Client talks to one model, in one conversation, one request at a time.
 type Client struct {
 	Route
 	Effort sdk.Effort
@@ -57,22 +57,23 @@ type Client struct {
 	Meter *budget.Meter
 	Emit  event.Sink
 
+	thread        thread
 	windowChecked atomic.Bool
 }
 
 // Generate asks for a reply, and emits its text as it arrives, and then its usage.
 // At a limit of the budget, its error is a [budget.ExceededError].
 func (c *Client) Generate(ctx context.Context, request Request) (Reply, error) {
-	wire := c.encode(request)
+	c.thread.follow(request.Messages)
 	refreshed := false
 	for attempt := 1; ; attempt++ {
 		if err := c.Meter.Check(); err != nil {
 			return Reply{}, err
 		}
 		received := &reception{emit: c.Emit}
-		answer, err := c.attempt(ctx, wire, received)
+		answer, err := c.attempt(ctx, request, received)
 		if err == nil {
-			reply := decodeReply(answer, c.origin(), request.Messages)
+			reply := decodeReply(answer, c.origin(), c.thread.ids)
 			if received.usage != nil {
 				reply.InputTokens = received.usage.InputTokens
 			}

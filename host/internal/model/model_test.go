@@ -65,7 +65,9 @@ func TestCallsGetIDsThatAreNewToTheConversation(t *testing.T) {
 		reply.Parts = append(reply.Parts, &pluginv1.Part{Kind: &pluginv1.Part_ToolCall{ToolCall: &pluginv1.ToolCall{Id: id}}})
 	}
 	var got []string
-	for _, call := range decodeReply(reply, "", history).Message.Calls() {
+	var known thread
+	known.follow(history)
+	for _, call := range decodeReply(reply, "", known.ids).Message.Calls() {
 		got = append(got, call.ID)
 	}
 	if want := []string{"call_4", "call_5", "new", "call_6"}; !slices.Equal(got, want) {

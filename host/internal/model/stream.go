@@ -24,17 +24,18 @@ import (
 const bytesPerToken = 4
 
 var (
-	errStalled = errors.New("stalled")
-	errFlooded = fmt.Errorf("the reply is over the limit of %d MiB", pluginv1.MaxMessageSize>>20)
+	errStalled   = errors.New("stalled")
+	errForgotten = errors.New("the provider has forgotten the conversation")
+	errFlooded   = fmt.Errorf("the reply is over the limit of %d MiB", pluginv1.MaxMessageSize>>20)
 )
 
 // attempt sends the request once, and counts what it used even if it failed: the vendor does.
-func (c *Client) attempt(ctx context.Context, request *pluginv1.GenerateRequest, r *reception) (*pluginv1.Reply, error) {
+func (c *Client) attempt(ctx context.Context, request Request, r *reception) (*pluginv1.Reply, error) {
 	reply, err := c.exchange(ctx, request, r)
 	if reply == nil && r.usage == nil && !r.began {
 		return nil, err
 	}
-	sent := estimate(request)
+	sent := c.thread.estimate(request)
 	usage := *cmp.Or(r.usage, &conversation.Usage{InputTokens: sent, OutputTokens: int64(max(r.shown, proto.Size(reply)) / bytesPerToken), Estimated: true})
 	cost := budget.Cost(usage, c.Facts.Price)
 	c.Emit(event.Usage{Usage: usage, CostUSD: cost})
@@ -47,22 +48,8 @@ func (c *Client) attempt(ctx context.Context, request *pluginv1.GenerateRequest,
 	return reply, err
 }
 
-// estimate counts the tokens of a request's text. Images and signatures are not text to a model.
-func estimate(request *pluginv1.GenerateRequest) int64 {
-	size := len(request.GetSystem())
-	for _, tool := range request.GetTools() {
-		size += proto.Size(tool)
-	}
-	for _, message := range request.GetMessages() {
-		for _, part := range message.GetParts() {
-			size += len(part.GetText()) + len(part.GetToolCall().GetArguments()) + len(part.GetToolResult().GetText())
-		}
-	}
-	return int64(size / bytesPerToken)
-}
-
 // exchange holds a slot for as long as the request is in flight.
-func (c *Client) exchange(ctx context.Context, request *pluginv1.GenerateRequest, r *reception) (*pluginv1.Reply, error) {
+func (c *Client) exchange(ctx context.Context, request Request, r *reception) (*pluginv1.Reply, error) {
 	instance, err := c.open(ctx)
 	if err != nil {
 		return nil, err
@@ -72,13 +59,29 @@ func (c *Client) exchange(ctx context.Context, request *pluginv1.GenerateRequest
 		return nil, err
 	}
 	defer release()
+	reply, err := c.stream(ctx, instance, request, r)
+	if errors.Is(err, errForgotten) {
+		reply, err = c.stream(ctx, instance, request, r)
+	}
+	if reply.GetThreadKept() {
+		c.thread.heldBy(instance)
+	}
+	return reply, err
+}
+
+func (c *Client) stream(ctx context.Context, instance *launcher.Instance, request Request, r *reception) (*pluginv1.Reply, error) {
+	kept := c.thread.takeHeld(instance)
+	request.Messages = request.Messages[kept:]
+	wire := c.encode(request)
+	wire.Thread, wire.Kept = c.thread.id, uint32(kept)
+
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	stall := cmp.Or(c.StallTimeout, defaultStall)
 	silence := time.AfterFunc(stall, func() { cancel(errStalled) })
 	defer silence.Stop()
 
-	stream, err := pluginv1.NewProviderClient(instance.Conn).Generate(ctx, request)
+	stream, err := pluginv1.NewProviderClient(instance.Conn).Generate(ctx, wire)
 	for err == nil {
 		var received *pluginv1.GenerateEvent
 		if received, err = stream.Recv(); err != nil {
@@ -95,6 +98,9 @@ func (c *Client) exchange(ctx context.Context, request *pluginv1.GenerateRequest
 		if r.take(received); r.shown > pluginv1.MaxMessageSize {
 			return nil, errFlooded
 		}
+	}
+	if kept > 0 && !r.began && status.Code(err) == codes.FailedPrecondition {
+		return nil, errForgotten
 	}
 	return nil, broken(ctx, instance, err, stall)
 }

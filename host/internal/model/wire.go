@@ -93,9 +93,8 @@ func (e *encoder) result(r *conversation.Result) *pluginv1.ToolResult {
 	return wire
 }
 
-func decodeReply(reply *pluginv1.Reply, origin string, history []conversation.Message) Reply {
+func decodeReply(reply *pluginv1.Reply, origin string, ids idSet) Reply {
 	message := conversation.Message{Role: conversation.Assistant, Origin: origin}
-	ids := usedIDs(history)
 	for _, wire := range reply.GetParts() {
 		part := conversation.Part{Opaque: wire.GetOpaque()}
 		switch kind := wire.GetKind().(type) {
@@ -130,18 +129,6 @@ func tidyArguments(raw []byte) string {
 }
 
 type idSet map[string]bool
-
-func usedIDs(history []conversation.Message) idSet {
-	ids := idSet{}
-	for _, message := range history {
-		for _, part := range message.Parts {
-			if part.Call != nil {
-				ids[part.Call.ID] = true
-			}
-		}
-	}
-	return ids
-}
 
 // claim keeps the server's id if it is usable and new, and otherwise makes one up.
 func (ids idSet) claim(id string) string {

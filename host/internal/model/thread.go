@@ -1,0 +1,88 @@
+package model
+
+import (
+	"cmp"
+	"math/rand/v2"
+
+	"github.com/causyne/causyne/host/internal/conversation"
+	"github.com/causyne/causyne/host/internal/launcher"
+)
+
+// thread is what a client knows of its conversation, so that a request costs only as much as is new in it.
+type thread struct {
+	id uint64
+	// seen stands for each message by its first part, since no message is ever changed in place.
+	seen []*conversation.Part
+	// textBytes and imageBytes are sums over those messages, and ids are their calls'.
+	textBytes, imageBytes int
+	ids                   idSet
+
+	// holder is a process that has kept the first held of them.
+	holder *launcher.Instance
+	held   int
+}
+
+// follow takes in the messages of the next request. Unless they only add to the last, it starts afresh.
+func (t *thread) follow(messages []conversation.Message) {
+	if t.ids == nil || !t.leadsTo(messages) {
+		*t = thread{id: cmp.Or(t.id, rand.Uint64()|1), ids: idSet{}}
+	}
+	for _, message := range messages[len(t.seen):] {
+		t.seen = append(t.seen, firstPart(message))
+		for _, part := range message.Parts {
+			t.count(part)
+		}
+	}
+}
+
+func (t *thread) leadsTo(messages []conversation.Message) bool {
+	for i, first := range t.seen {
+		if i == len(messages) || first == nil || first != firstPart(messages[i]) {
+			return false
+		}
+	}
+	return true
+}
+
+func firstPart(message conversation.Message) *conversation.Part {
+	if len(message.Parts) == 0 {
+		return nil
+	}
+	return &message.Parts[0]
+}
+
+func (t *thread) count(part conversation.Part) {
+	switch {
+	case part.Call != nil:
+		t.ids[part.Call.ID] = true
+		t.textBytes += len(part.Call.Arguments)
+	case part.Result != nil:
+		t.textBytes += len(part.Result.Text)
+		for _, image := range part.Result.Images {
+			t.imageBytes += len(image.Data)
+		}
+	case !part.Reasoning:
+		t.textBytes += len(part.Text)
+	}
+}
+
+// takeHeld says how many messages need not be sent to a process. They count as held again only after [thread.heldBy].
+func (t *thread) takeHeld(instance *launcher.Instance) int {
+	holder := t.holder
+	// Past the budget, a new image changes how an old message is sent.
+	if t.holder = nil; holder != instance || t.imageBytes > imageBudget {
+		return 0
+	}
+	return t.held
+}
+
+func (t *thread) heldBy(instance *launcher.Instance) { t.holder, t.held = instance, len(t.seen) }
+
+// estimate counts the tokens of the request's text. Images and signatures are not text to a model.
+func (t *thread) estimate(request Request) int64 {
+	size := len(request.System) + t.textBytes
+	for _, tool := range request.Tools {
+		size += len(tool.Name) + len(tool.Description) + len(tool.Parameters)
+	}
+	return int64(size / bytesPerToken)
+}
