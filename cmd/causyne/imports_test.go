@@ -18,7 +18,7 @@ const module = "github.com/causyne/causyne/"
 var layers = [][]string{
 	{"conversation", "egress", "jail", "jsonl", "mode", "scratch", "shellrisk", "statefile", "textfile"},
 	{"event", "manifest", "picture"},
-	{"access", "approval", "audit", "auth", "checkpoint", "config", "prompt", "session", "trust"},
+	{"access", "approval", "audit", "auth", "checkpoint", "config", "driver", "prompt", "session", "trust"},
 	{"author", "budget", "catalog", "denial", "endpoint", "launcher", "skill", "userhook"},
 	{"discovery", "conformance", "hooks", "mcp", "model"},
 	{"gate", "window"},

@@ -4,6 +4,7 @@ package main
 import (
 	"os"
 
+	browser "github.com/causyne/causyne/browser-plugin"
 	"github.com/causyne/causyne/builtin-plugins/files"
 	"github.com/causyne/causyne/builtin-plugins/interact"
 	"github.com/causyne/causyne/builtin-plugins/mcp"
@@ -27,6 +28,7 @@ var bundle = host.Bundle{
 	Manifests: manifests.FS,
 	Plugins: map[string]func() sdk.Plugin{
 		"anthropic":        anthropic.Plugin,
+		"browser":          browser.Plugin,
 		"files":            files.Plugin,
 		"gemini":           gemini.Plugin,
 		"interact":         interact.Plugin,

@@ -2,6 +2,7 @@ package access
 
 import (
 	"net/url"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -32,6 +33,17 @@ func (e Environment) Get(name string) string {
 // basics is all that a plugin without the toolchains capability inherits, besides what it names.
 var basics = []string{"HOME", "PATH", "LANG", "LC_ALL", "TZ", "XDG_CONFIG_HOME", "SYSTEMROOT", "USERPROFILE"}
 
+// certificateVariables name the authorities that the user trusts. A jail that reaches the network speaks TLS itself.
+var certificateVariables = []string{"SSL_CERT_FILE", "SSL_CERT_DIR"}
+
+func (p *Planner) certificates() []string {
+	var paths []string
+	for _, variable := range certificateVariables {
+		paths = append(paths, filepath.SplitList(p.Environment.Get(variable))...)
+	}
+	return p.withoutUserFolders(paths)
+}
+
 // misleading variables describe the host's place, and not the jail's.
 var misleading = []string{
 	"PWD", "OLDPWD", "TMPDIR", "TMP", "TEMP", "GOTMPDIR", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS",
@@ -41,6 +53,9 @@ var misleading = []string{
 func (p *Planner) environ(capabilities manifest.Capabilities, temp string) []string {
 	e := p.Environment
 	named := capabilities.Arguments("env")
+	if capabilities.ReachesNetwork() {
+		named = append(named, certificateVariables...)
+	}
 	var env []string
 	for _, variable := range e.Variables {
 		name, value, ok := strings.Cut(variable, "=")

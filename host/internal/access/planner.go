@@ -158,6 +158,9 @@ func (p *Planner) Plan(r Request) (*Plan, error) {
 	if r.Capabilities.Has(sdk.WorkspaceRead) {
 		implied = append(implied, p.gitSettings()...)
 	}
+	if r.Capabilities.ReachesNetwork() {
+		implied = append(implied, p.certificates()...)
+	}
 	if r.Capabilities.Has(sdk.Toolchains) {
 		if err := p.prepareCache(); err != nil {
 			return nil, fmt.Errorf("preparing the build caches: %w", err)

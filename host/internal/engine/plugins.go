@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/causyne/causyne/host/internal/config"
+	"github.com/causyne/causyne/host/internal/driver"
 	"github.com/causyne/causyne/host/internal/manifest"
 	"github.com/causyne/causyne/host/internal/trust"
 )
@@ -21,6 +22,11 @@ func OpenStore(places config.Places, settings config.Settings, manifests fs.FS) 
 	bundled, err := manifest.LoadAll(manifests)
 	if err != nil {
 		return nil, fmt.Errorf("a bundled plugin's manifest: %w", err)
+	}
+	for _, plugin := range bundled {
+		if plugin.Name == driver.Plugin {
+			driver.Equip(plugin, places.Home)
+		}
 	}
 	return trust.NewStore(places.Home, places.Admin, settings.PluginPaths, bundled), nil
 }
@@ -118,7 +124,11 @@ type enablingStep struct {
 
 // enablingSteps are by plugin.
 func enablingSteps() map[string]enablingStep {
-	return map[string]enablingStep{}
+	return map[string]enablingStep{
+		driver.Plugin: {driver.Note(), func(ctx context.Context, site *Site, _ *manifest.Plugin, progress func(string)) error {
+			return driver.Install(ctx, site.Home, progress)
+		}},
+	}
 }
 
 // EnablingNote says what enabling a bundled plugin does first, or is empty.

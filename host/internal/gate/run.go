@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"google.golang.org/grpc/codes"
@@ -114,7 +115,10 @@ func (g *Gate) explain(instance *launcher.Instance, c checked, result conversati
 	view.Grants, view.Exposed = g.Launcher.Hosts(), g.Launcher.Exposed()
 	var hints []string
 	for _, refused := range instance.Denials() {
-		hints = append(hints, refused.Error()+".")
+		// A tool that speaks HTTP may have passed the proxy's words on already.
+		if !strings.Contains(result.Text, refused.Error()) {
+			hints = append(hints, refused.Error()+".")
+		}
 	}
 	if denied != nil {
 		hints = append(hints, view.Path(filepath.Clean(string(denied.GetPath())), denied.GetWrite()))

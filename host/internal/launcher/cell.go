@@ -91,7 +91,7 @@ func (c Config) Prepare(spec Spec) (_ *Cell, err error) {
 // request makes the folders that the spec's capabilities call for.
 func (c Config) request(spec Spec, cell *Cell) (access.Request, error) {
 	r := access.Request{Capabilities: spec.Capabilities, Jail: c.Jail, Temp: filepath.Join(cell.dir, "tmp"), Grants: cell.granted.paths}
-	r.Programs, r.Reads = spec.Plugin.Origin != manifest.Bundled, spec.Plugin.Reads
+	r.Programs, r.Reads = spec.Plugin.Origin != manifest.Bundled || spec.Capabilities.Has(sdk.Subprocess), spec.Plugin.Reads
 	if spec.Capabilities.Has(sdk.WorkspaceRead) {
 		r.Temp, cell.setup.Workspace = c.Temp, c.Planner.Workspace
 		if c.Spill != "" {
@@ -103,13 +103,18 @@ func (c Config) request(spec Spec, cell *Cell) (access.Request, error) {
 	for _, dir := range state.All() {
 		r.Own = append(r.Own, sdk.PathRule{Path: dir, Access: sdk.Writable})
 	}
+	// A bundled plugin's folder holds what was fetched for it, and the plugin itself says if that is missing.
+	bundled := spec.Plugin.Origin == manifest.Bundled
+	if dir := spec.Plugin.Dir; dir != "" && bundled {
+		r.Own = append(r.Own, sdk.PathRule{Path: dir, Access: sdk.Readable})
+	}
 	for i, rule := range r.Own {
 		if err := os.MkdirAll(rule.Path, 0o700); err != nil {
 			return r, err
 		}
 		r.Own[i].Path, _ = access.Resolve(rule.Path)
 	}
-	if dir := spec.Plugin.Dir; dir != "" {
+	if dir := spec.Plugin.Dir; dir != "" && !bundled {
 		r.Own = append(r.Own, sdk.PathRule{Path: dir, Access: sdk.Readable})
 	}
 	return r, os.MkdirAll(r.Temp, 0o700)

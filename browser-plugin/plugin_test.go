@@ -1,0 +1,99 @@
+package browser
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"pgregory.net/rapid"
+)
+
+// What needs a browser is tested in cmd/causyne, in real jails.
+
+func TestFaultyActionsAreFoundBeforeAnyRuns(t *testing.T) {
+	for text, want := range map[string]string{
+		`[]`:                                "give 1 to 50",
+		`[{"type":"back"},{"type":"Goto"}]`: `action 2: there is no type "Goto"; the types are goto, back`,
+		`[{"type":"goto"}]`:                 "goto takes url",
+		`[{"type":"goto","url":"chrome://version"}]`:                                  "only http and https",
+		`[{"type":"newTab","url":"http://me:pw@a.test"}]`:                             "credentials",
+		`[{"type":"snapshot","url":"http://a.test"}]`:                                 "takes no url",
+		`[{"type":"click"}]`:                                                          "click takes ref or selector",
+		`[{"type":"click","ref":"e1","selector":"a"}]`:                                "not both",
+		`[{"type":"click","ref":"[ref=e1]"}]`:                                         "is not a ref",
+		`[{"type":"type","ref":"e1"}]`:                                                "type takes text",
+		`[{"type":"download","ref":"e1","url":"a.test"}]`:                             "download takes url or",
+		`[{"type":"download","ref":"e1"},{"type":"snapshot"}]`:                        "last action",
+		`[` + strings.Repeat(`{"type":"screenshot"},`, 4) + `{"type":"screenshot"}]`:  "may take 4",
+		`[{"type":"type","ref":"f2e1","text":""},{"type":"download","url":"a.test"}]`: "<nil>",
+	} {
+		var actions []action
+		if err := json.Unmarshal([]byte(text), &actions); err != nil {
+			t.Fatal(err)
+		}
+		if got := fmt.Sprint(check(actions)); !strings.Contains(got, want) {
+			t.Errorf("%s: got %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestInputIsNeverHarmless(t *testing.T) {
+	for _, name := range []string{"click", "hover", "type", "selectOption", "keyPress", "download"} {
+		if _, err := kindOf(action{Type: name}); err != nil || slices.Contains(actInfo().Raises[0].Except, name) {
+			t.Errorf("%s needs no approval, or is unknown: %v", name, err)
+		}
+	}
+}
+
+func TestPagesAddUpToTheText(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var text string
+		for _, piece := range rapid.SliceOfN(rapid.SampledFrom([]string{"a", "é", "日本語\n", "😀"}), 1, 6).Draw(t, "pieces") {
+			text += strings.Repeat(piece, rapid.IntRange(1, pageSize).Draw(t, "times"))
+		}
+		pages := paginate(text)
+		if strings.Join(pages, "") != text || slices.ContainsFunc(pages, func(page string) bool {
+			return page == "" || len(page) > pageSize || !utf8.ValidString(page)
+		}) {
+			t.Fatalf("%d bytes make %d pages, of which one is wrong", len(text), len(pages))
+		}
+	})
+}
+
+func TestAFloodOfErrorsLeavesTheFirst(t *testing.T) {
+	var c console
+	for i := range 2 * maxMessages {
+		c.add(message{fmt.Sprint(i), true})
+	}
+	if got := c.String(); !strings.HasPrefix(got, "0\n1\n") || !strings.HasSuffix(got, "49\n[50 more were dropped.]") {
+		t.Errorf("got %q", got)
+	}
+}
+
+func FuzzPlainName(f *testing.F) {
+	for _, seed := range []string{"", "..", "/", "../../.bashrc", `..\a`, "-rf", "a" + strings.Repeat(".", 300), strings.Repeat("𝒜", 300)} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, suggested string) {
+		got := plainName(suggested)
+		if name := path.Base(got); path.Dir(got) != downloadFolder || name[0] == '.' || len(name) > 255 || strings.Contains(name, `\`) {
+			t.Errorf("%q became %q", suggested, got)
+		}
+	})
+}
+
+func FuzzResultLinks(f *testing.F) {
+	f.Add("https://engine.test/l/?uddg=https%3A%2F%2Fa.test")
+	f.Add("https://engine.test/ck/a?u=a1ZmlsZTovLy9h")
+	f.Fuzz(func(t *testing.T, link string) {
+		hits := outward([]hit{{URL: link}, {URL: link}}, &url.URL{Host: "engine.test"})
+		if len(hits) > 1 || len(hits) == 1 && !strings.HasPrefix(hits[0].URL, "http") {
+			t.Errorf("%q gave %v", link, hits)
+		}
+	})
+}

@@ -1,0 +1,157 @@
+package browser
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/mxschmitt/playwright-go"
+
+	"github.com/causyne/causyne/sdk"
+)
+
+const (
+	// loadTimeout is how long a page's load is waited for, and quietTimeout the requests that an action sets off.
+	loadTimeout, quietTimeout = 10 * time.Second, 3 * time.Second
+	// quietInterval with no request open counts as quiet.
+	quietInterval = 100 * time.Millisecond
+	// maxLine, in characters, bounds a title, an address or a message from a page.
+	maxLine = 500
+	// maxErrorLines bounds Playwright's account of a failure.
+	maxErrorLines = 10
+)
+
+// run is one call: the browser that it acts on, and what it has to report.
+type run struct {
+	*browser
+	setup    *sdk.Setup
+	settings settings
+
+	// page is the current tab's, as the running action found it.
+	page   playwright.Page
+	report report
+	// staged is the download that the call ends with, if any.
+	staged *saveInput
+}
+
+// report is a call's result so far.
+type report struct {
+	Lines  []string
+	Images []sdk.Image
+}
+
+func (r report) result() sdk.Result {
+	return sdk.Result{Text: strings.Join(r.Lines, "\n"), Images: r.Images}
+}
+
+func (r *run) say(format string, args ...any) {
+	r.report.Lines = append(r.report.Lines, fmt.Sprintf(format, args...))
+}
+
+func (r *run) finish() (sdk.Result, error) {
+	if r.staged != nil {
+		return r.saveInstead()
+	}
+	return r.report.result(), nil
+}
+
+func (r *run) failure(err error, skipped int) sdk.Result {
+	r.say("Failed: %s", explain(err))
+	if skipped > 0 {
+		r.say("[Not run: the %d after it.]", skipped)
+	}
+	result := r.report.result()
+	result.IsError = true
+	return result
+}
+
+// perform runs an action, waits for what it sets off, and reports what the pages did meanwhile.
+func (r *run) perform(ctx context.Context, a action) error {
+	k, err := kindOf(a)
+	if err := cmp.Or(err, ctx.Err()); err != nil {
+		return err
+	}
+	defer func() { r.report.Lines = append(r.report.Lines, r.tabs.news()...) }()
+	if r.page = r.tabs.currentPage(); r.page == nil && k.has(onPage) {
+		return errNoTab
+	}
+	if a.URL != "" {
+		if err := r.knock(ctx, a.URL); err != nil {
+			return err
+		}
+	}
+	r.tabs.expect(a)
+	defer r.tabs.expect(action{})
+	r.profile.SetDefaultTimeout(milliseconds(a.timeout()))
+	r.profile.SetDefaultNavigationTimeout(milliseconds(a.timeout()))
+	if k.has(unhurried) {
+		return k.run(r, ctx, a)
+	}
+	if err := r.guard(ctx, a.timeout(), func() error { return k.run(r, ctx, a) }); err != nil {
+		return err
+	}
+	if k.has(changes) {
+		r.settle(ctx, a.timeout())
+	}
+	return r.guard(ctx, a.timeout(), r.sayWhere)
+}
+
+// settle lets the page load, and then finish the requests that the action set off.
+func (r *run) settle(ctx context.Context, timeout time.Duration) {
+	if page := r.tabs.currentPage(); page != nil {
+		timeout = min(timeout, loadTimeout)
+		err := r.within(ctx, timeout+patience, func() error {
+			return page.WaitForLoadState(playwright.PageWaitForLoadStateOptions{Timeout: new(milliseconds(timeout))})
+		})
+		if errors.Is(err, playwright.ErrTimeout) {
+			r.say("[The page is still loading after %s.]", timeout)
+			return
+		}
+	}
+	for range quietTimeout / quietInterval {
+		time.Sleep(quietInterval)
+		if ctx.Err() != nil || r.tabs.quiet() {
+			return
+		}
+	}
+}
+
+// sayWhere names the current page, if the model has not been told of it.
+func (r *run) sayWhere() error {
+	if current := r.tabs.moved(); current != nil {
+		r.say("Now in %s", current.describe())
+	}
+	return nil
+}
+
+func milliseconds(d time.Duration) float64 { return float64(d.Milliseconds()) }
+
+var noise = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\x1b\[[0-9;]*m|playwright: (timeout: |target closed: )?(Error: )?|Frame\.Goto \S+ |Call log:`)
+})
+
+// explain keeps of an error's log each line once, since it repeats with every retry.
+func explain(err error) string {
+	var lines []string
+	for line := range strings.Lines(noise().ReplaceAllString(err.Error(), "")) {
+		if line = oneLine(line); line != "" && !slices.Contains(lines, line) && len(lines) < maxErrorLines {
+			lines = append(lines, line)
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// oneLine collapses white space, and keeps at most maxLine characters.
+func oneLine(text string) string {
+	whole := strings.Join(strings.Fields(text), " ")
+	if kept := fmt.Sprintf("%.*s", maxLine, whole); len(kept) < len(whole) {
+		return kept + "…"
+	}
+	return whole
+}
