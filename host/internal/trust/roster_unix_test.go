@@ -248,7 +248,16 @@ func TestASetLeavesOutAllButProvidersAndGuards(t *testing.T) {
 	check(u.UseSet("mine"))
 	has(t, must(roster.Look()).Warnings, "leaves out guard", "names browser, which is not enabled")
 	has(t, u.RemoveSet("mine"), "is in use")
-	roster.Admit("web")
+	off := func() (names string) {
+		for _, plugin := range must(roster.Look()).Off {
+			names += plugin.Name + " "
+		}
+		return names
+	}
+	has(t, off(), "browser files script shell web ")
+	if roster.Admit("web"); off() != "browser files script shell " {
+		t.Errorf("with web admitted, these are off: %s", off())
+	}
 	check(u.Disable(must(u.Find("script"))))
 	has(t, names(roster), "openai web count/1/0")
 	has(t, look(roster, "count").Tools[0].Unavailable, "plugin enable script")
