@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"net"
 	"net/http"
 	"os"
@@ -119,9 +120,7 @@ func (p strangeProvider) Generate(ctx context.Context, request sdk.Request, _ fu
 // writeStranger makes the plugin's folder. Its program is on PATH, so that there is little to hash.
 func (w *world) writeStranger(fields object) string {
 	m := object{"schemaVersion": 2, "name": "stranger", "version": "1.0.0", "command": []string{binary, "test-stranger"}, "tools": []object{{"name": "t0"}}}
-	for name, value := range fields {
-		m[name] = value
-	}
+	maps.Copy(m, fields)
 	dir := w.base + "/source"
 	w.write(dir+"/plugin.json", string(must(json.Marshal(m))))
 	w.write(dir+"/data.txt", "first")

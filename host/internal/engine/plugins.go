@@ -15,7 +15,8 @@ import (
 )
 
 // startWindow is how long the site's look at the plugins stands for a session that has sent no request.
-const startWindow = 100 * time.Millisecond
+// Without it a start would walk every folder four times. Sealed bytes are what runs, either way.
+const startWindow = 250 * time.Millisecond
 
 // OpenStore finds a user's plugins. It needs no jail, and works whatever state they are in.
 func OpenStore(places config.Places, settings config.Settings, manifests fs.FS) (*trust.Store, error) {
@@ -48,8 +49,9 @@ func (s *Site) loadPlugins(manifests fs.FS) (err error) {
 	if s.Trust, err = OpenStore(s.Places, s.Settings, manifests); err != nil {
 		return err
 	}
-	s.roster, s.looked = s.Trust.Roster(s.Settings.PluginSet), time.Now()
+	s.roster = s.Trust.Roster(s.Settings.PluginSet)
 	lineup, err := s.look()
+	s.looked = time.Now()
 	if _, unknown := errors.AsType[trust.UnknownSetError](err); unknown {
 		return Usage(err)
 	} else if err != nil {

@@ -105,7 +105,7 @@ func checkReadable(name string) error {
 	case !path.IsAbs(name) && !filepath.IsAbs(name) && !strings.HasPrefix(name, "~/"):
 		return fmt.Errorf("the path in %q must be absolute or start with ~/", "read:"+name)
 	case slices.Contains(strings.Split(filepath.ToSlash(name), "/"), ".."):
-		return fmt.Errorf("the path in %q must not hold ..", "read:"+name)
+		return fmt.Errorf("the path in %q must not have .. in it", "read:"+name)
 	case clean == "/", strings.HasPrefix(clean+"/", "/proc/"), strings.HasPrefix(clean+"/", "/dev/"):
 		return fmt.Errorf("%q cannot be granted; name the folders that are needed", "read:"+name)
 	}

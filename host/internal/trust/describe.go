@@ -91,8 +91,13 @@ func sections(m sdk.Manifest) []section {
 		skills = append(skills, item{skill.ID, quote(skill.Description)})
 	}
 	return []section{
-		{"Capabilities", capabilities}, {"Hooks", hookItems(m)}, {"Providers", providerItems(m)},
-		{"Tools", tools}, {"Commands", commands}, {"Skills", skills}, {"Settings", settingItems(m)},
+		{"Capabilities", capabilities},
+		{"Hooks", hookItems(m)},
+		{"Providers", providerItems(m)},
+		{"Tools", tools},
+		{"Commands", commands},
+		{"Skills", skills},
+		{"Settings", settingItems(m)},
 	}
 }
 
