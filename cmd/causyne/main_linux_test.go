@@ -28,7 +28,7 @@ func TestMain(m *testing.M) {
 	if filepath.Base(os.Args[0]) == "causyne" || len(os.Args) > 1 && strings.HasPrefix(os.Args[1], "__") {
 		actAsHelper()
 		reportGoroutines()
-		os.Exit(host.Main(withTestPresets(testBundle())))
+		os.Exit(host.Main(withTestPresets(withChattyPlugin(testBundle()))))
 	}
 	dir := must(os.MkdirTemp("", "causyne-test"))
 	defer func() { check(os.RemoveAll(dir)) }()

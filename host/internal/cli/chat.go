@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -63,7 +64,7 @@ func (a *app) chat(f runFlags, plain bool) error {
 			return engine.Open(places, settings, a.manifests)
 		},
 		Session: f.session, CLI: a.nested, Models: offeredModels, Version: version(),
-		Plain: plain || os.Getenv("CAUSYNE_PLAIN") != "" || os.Getenv("TERM") == "dumb" || !term.IsTerminal(int(os.Stdout.Fd())),
+		Plain: plain || os.Getenv("CAUSYNE_PLAIN") != "" || cmp.Or(os.Getenv("TERM"), assumedTerm()) == "dumb" || !term.IsTerminal(int(os.Stdout.Fd())),
 	}
 	for {
 		err := tui.Run(options)
@@ -74,6 +75,14 @@ func (a *app) chat(f runFlags, plain bool) error {
 			return err
 		}
 	}
+}
+
+// assumedTerm is for a TERM that is not set, as on Windows it never is.
+func assumedTerm() string {
+	if runtime.GOOS == "windows" {
+		return "xterm"
+	}
+	return "dumb"
 }
 
 // nested runs another command line in this process, and reports whether it succeeded. Ctrl-C stops only that command.

@@ -68,25 +68,25 @@ func wants(request approval.Request) string {
 
 // requestLines show all that would happen. Nothing is cut, however long it is.
 func requestLines(request approval.Request, m marks) (lines []styled.Line) {
-	exact := func(text string) {
-		lines = append(lines, styled.Line{Spans: []styled.Span{styled.Normal.Of(text)}, Fit: styled.Split}.Beside(styled.Warn.Of(m.margin)))
+	exact := func(text string, look, margin styled.Look) {
+		lines = append(lines, styled.Line{Spans: []styled.Span{look.Of(text)}, Fit: styled.Split}.Beside(margin.Of(m.margin)))
 	}
 	about := slices.Concat(request.Commands, request.Paths, []string{request.Host, request.Subject})
 	for i, text := range about {
 		if text != "" && !slices.Contains(about[:i], text) {
-			exact(text)
+			exact(text, styled.Bold, styled.Warn)
 		}
 	}
 	// Any plugin can write a diff, so only a bundled one's stands in for the arguments.
 	if request.Diff == "" || request.Plugin != nil && request.Plugin.Origin != manifest.Bundled {
 		for _, text := range otherArguments(request.Arguments, about) {
-			exact(text)
+			exact(text, styled.Normal, styled.Dim)
 		}
 	}
 	if request.Diff != "" {
 		lines = append(lines, parseDiff(request.Diff).lines(false)...)
 	}
-	why := "Such a call is " + request.Class.String() + "."
+	why := fmt.Sprintf("This mode asks before any %s call.", request.Class)
 	if request.Reason != "" {
 		why = fmt.Sprintf("It is %s: %s.", request.Class, strings.TrimSuffix(request.Reason, "."))
 	}
@@ -129,7 +129,14 @@ func asker(plugin *manifest.Plugin) string {
 // Ask implements [approval.User].
 func (u user) Ask(ctx context.Context, question approval.Question) (string, bool) {
 	p := &prompt{free: true, unbidden: true}
-	p.title = styled.Text(styled.Bold.Of(cmp.Or(question.From, "Causyne") + " asks")).After((styled.Bold | styled.Accent).Of(u.transcript.marks.question))
+	from := "The plugin " + question.From
+	switch question.From {
+	case "", "causyne":
+		from = "Causyne"
+	case "interact": // whose ask_user passes on the model's questions
+		from = "The model"
+	}
+	p.title = styled.Text(styled.Bold.Of(from + " asks")).After((styled.Bold | styled.Accent).Of(u.transcript.marks.question))
 	p.details = []styled.Line{styled.Text(styled.Normal.Of(question.Text)).Beside(styled.Accent.Of(u.transcript.marks.margin))}
 	for _, choice := range question.Choices {
 		p.choices = append(p.choices, Choice{Label: choice})

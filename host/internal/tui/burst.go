@@ -7,16 +7,22 @@ import (
 	tea "charm.land/bubbletea/v2"
 )
 
-// burstGap is a time in which no hand presses two keys.
-const burstGap = 20 * time.Millisecond
+const (
+	// burstGap is a time in which no hand presses two keys.
+	burstGap = 20 * time.Millisecond
+	// maxRun keys within runTime are a paste too, though none of them would send.
+	maxRun  = 1000
+	runTime = 5 * time.Second
+)
 
 // burst finds pastes that the terminal does not mark as such. A key that would send
 // or answer is held for a moment; if more text follows at once, all of it was pasted.
 type burst struct {
 	first tea.KeyPressMsg
 	text  strings.Builder
-	keys  int
-	last  time.Time
+	// keys are those held, and run all that came since runStart.
+	keys, run      int
+	last, runStart time.Time
 }
 
 func (b *burst) active() bool { return b.keys > 0 }
@@ -33,25 +39,28 @@ func (c *chat) hold(key tea.KeyPressMsg) bool {
 	case "tab":
 		text = "\t"
 	}
+	if b.run, b.last = b.run+1, time.Now(); b.last.Sub(b.runStart) > runTime {
+		b.run, b.runStart = 0, b.last
+	}
 	switch p := c.answering(); {
 	case text == "":
 		c.release()
 		return false
 	case b.active():
-	case name == "enter", name == "ctrl+j" && c.Plain, p != nil && p.keyed() && !c.Plain:
+	case name == "enter", name == "ctrl+j" && c.Plain, p != nil && p.keyed() && !c.Plain, b.run >= maxRun:
 		b.first = key
 		c.after(burstGap, c.awaitQuiet)
 	default:
 		return false
 	}
 	b.text.WriteString(text)
-	b.keys, b.last = b.keys+1, time.Now()
+	b.keys++
 	return true
 }
 
 func (c *chat) awaitQuiet() {
 	gap := burstGap
-	if c.burst.keys > 2 {
+	if c.burst.keys > 2 || c.burst.run >= maxRun {
 		gap *= 10 // a long paste arrives in parts
 	}
 	if wait := gap - time.Since(c.burst.last); wait > 0 && c.burst.active() {

@@ -170,7 +170,7 @@ func (t *transcript) finishCall(result event.ToolResult) {
 func (t *transcript) errorTail(text string, size int) (lines []styled.Line) {
 	margin := styled.Dim.Of(t.marks.margin)
 	if size > errorLines {
-		lines = append(lines, styled.Row(margin, styled.Dim.Format("… %s more · ctrl+o unfolds", count(size-errorLines, "line"))))
+		lines = append(lines, styled.Row(margin, styled.Dim.Format("… %s · ctrl+o unfolds", count(size-errorLines, "more line"))))
 	}
 	for _, line := range tail(text, errorLines) {
 		lines = append(lines, styled.Text(styled.Dim.Format("%.*s", maxErrorLine, strings.TrimRight(line, "\r"))).Beside(margin))
@@ -184,7 +184,7 @@ func (t *transcript) foldDiff(title string, change diff, withNames bool) []style
 		return lines
 	}
 	t.fold(title, func() []styled.Line { return lines })
-	return append(lines[:maxDiffLines:maxDiffLines], styled.Row(styled.Dim.Format("  … %s more · ctrl+o unfolds", count(len(lines)-maxDiffLines, "line"))))
+	return append(lines[:maxDiffLines:maxDiffLines], styled.Row(styled.Dim.Format("  … %s · ctrl+o unfolds", count(len(lines)-maxDiffLines, "more line"))))
 }
 
 // The states of a to-do.

@@ -71,6 +71,8 @@ type job struct {
 	cancel  context.CancelFunc
 	// turn is set once there is a model to steer.
 	turn, stopping bool
+	// next starts a command that was typed ahead, unless this one is interrupted.
+	next func()
 }
 
 func newChat(ctx context.Context, options Options) *chat {
@@ -213,7 +215,7 @@ func (c *chat) start(label string, work func(context.Context) error) {
 
 // turn is the end of a job that goes to the model.
 func (c *chat) turn(ctx context.Context, input engine.Input) {
-	c.do(func() { c.job.turn, c.job.label = true, working })
+	c.do(func() { c.job.turn, c.job.label, c.status.took = true, working, 0 })
 	done := c.session().Run(ctx, input)
 	c.emit(done)
 	c.do(func() { c.job.stopping = c.job.stopping || done.Status != event.Finished })
@@ -223,21 +225,29 @@ const working = "Working"
 
 // finish sends what the user said too late for the job. If the job was cut short, they get it back to think again.
 func (c *chat) finish(stopped bool) {
-	ended := c.job
+	ended, unread := c.job, merge(c.steering)
+	c.session().Unread() // the same, unless the job has changed sessions
 	c.job, c.steering, c.menu.stale, c.status.measured = nil, nil, true, false
 	if ended.turn {
 		c.status.took = time.Since(ended.started)
 	}
 	c.transcript.settle()
-	unread := merge(c.session().Unread())
+	if ended.next != nil && !ended.stopping {
+		ended.next()
+	}
 	switch {
 	case unread.Text == "" || c.leaving:
-	case stopped || ended.stopping:
+	case stopped || ended.stopping || c.job != nil:
 		c.draft.Set(merge([]engine.Input{unread, {Text: c.draft.Text()}}).Text)
 	default:
 		c.transcript.said(unread.Text)
-		c.start(working, func(ctx context.Context) error { c.turn(ctx, unread); return nil })
+		c.startTurn(unread)
 	}
+}
+
+func (c *chat) startTurn(input engine.Input) {
+	c.start(working, func(ctx context.Context) error { c.turn(ctx, input); return nil })
+	c.job.turn = true
 }
 
 func merge(inputs []engine.Input) (all engine.Input) {

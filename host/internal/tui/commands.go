@@ -44,6 +44,9 @@ func commands() []command {
 		{name: "/checkpoints", about: "list the turns that changed files", run: (*chat).showCheckpoints},
 		{name: "/expose", about: "let your browser reach a shell job's port", run: (*chat).expose, anytime: true},
 		{name: "/plugins", about: "list, enable or disable plugins", run: fromCLI("plugin", "list")},
+		{name: "/mcp", about: "show the MCP servers' states, or manage them", run: (*chat).showServers},
+		{name: "/skills", about: "list the skills and the prompts", run: fromCLI("skills")},
+		{name: "/agents", about: "list the subagents' profiles", run: fromCLI("agents")},
 		{name: "/login", about: "set up an endpoint and its key", run: reloading("login")},
 		{name: "/logout", about: "forget an endpoint's key", run: reloading("logout")},
 		{name: "/theme", about: "choose the colours, and save the choice", run: (*chat).chooseTheme, anytime: true, options: labels(styled.Themes()...)},
@@ -97,16 +100,22 @@ func (c *chat) planCommand(line string) (func(), error) {
 	if !own {
 		work = func(ctx context.Context) error { return c.sessionCommand(ctx, line) }
 	}
-	if c.job != nil && !command.anytime {
+	if command.anytime && c.job != nil && c.job.turn {
+		return func() { c.display.sent(line); c.spawn(work) }, nil
+	}
+	return c.planJob(line, name, work)
+}
+
+// planJob makes a command the job. It waits for another command, which is brief, but not for a turn, after which it may no longer be wanted.
+func (c *chat) planJob(line, label string, work func(context.Context) error) (func(), error) {
+	if c.job != nil && (c.job.turn || c.job.next != nil) {
 		return nil, errBusy
 	}
-	return func() {
-		if c.display.sent(line); c.job == nil {
-			c.start(name, work)
-		} else {
-			c.spawn(work)
-		}
-	}, nil
+	start := func() { c.display.sent(line); c.start(label, work) }
+	if c.job != nil {
+		return func() { c.job.next = start }, nil
+	}
+	return start, nil
 }
 
 // sessionCommand runs a plugin's command, a prompt or a skill. What it returns goes to the user or the model, and is never run.
@@ -155,7 +164,7 @@ func reloading(name string) func(*chat, context.Context, string) error {
 		if !c.runCLI(ctx, append([]string{name}, engine.Words(arguments)...)...) {
 			return nil
 		}
-		return c.move(ctx, c.session().Info().ID)
+		return c.move(ctx, c.session().Info().ID, false)
 	}
 }
 

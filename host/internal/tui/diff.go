@@ -2,7 +2,6 @@ package tui
 
 import (
 	"cmp"
-	"fmt"
 	"strconv"
 	"strings"
 
@@ -124,9 +123,9 @@ func (d diff) lines(withNames bool) (lines []styled.Line) {
 		case 0:
 			lines = append(lines, styled.Text(styled.Dim.Of(row.text)).After(styled.Normal.Of("  ")))
 		default:
-			look := map[byte]styled.Look{'+': styled.Good | styled.Added, '-': styled.Bad | styled.Removed}[row.sign]
+			look := map[byte]styled.Look{' ': styled.Dim, '+': styled.Good | styled.Added, '-': styled.Bad | styled.Removed}[row.sign]
 			line := styled.Line{Spans: []styled.Span{look.Of(row.text)}, Fit: styled.Split}
-			lines = append(lines, line.After(styled.Dim.Of(fmt.Sprintf("  %*d ", digits, row.number)), look.Of(string(row.sign)+" ")))
+			lines = append(lines, line.After(styled.Dim.Format("  %*d ", digits, row.number), look.Of(string(row.sign)+" ")))
 		}
 	}
 	return lines

@@ -2,7 +2,6 @@ package tui
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -17,13 +16,15 @@ const (
 	draftRows = 10
 	// spareRows of the window are never the frame's, so that there is room to print.
 	spareRows = 2
+
+	pointer = "› "
 )
 
 // frame is the part of the screen that is drawn again and again.
 type frame struct {
 	rows []styled.Line
-	// caretRow is the cursor's, and beforeCaret that row's text up to it.
-	hasCaret    bool
+	// caretRow is the cursor's, and beforeCaret that row's text up to it. The cursor
+	// is always placed, since only then is it known where the frame is after a resize.
 	caretRow    int
 	beforeCaret string
 }
@@ -49,11 +50,7 @@ func (s *screen) compose() frame {
 	if p := c.prompt(); p == nil || !p.unbidden {
 		live = styled.Rows(c.transcript.live(), s.width)
 	}
-	if f.rows = append(live, f.rows...); !f.hasCaret {
-		f.caretRow = len(f.rows) - 1
-	} else {
-		f.caretRow += len(live)
-	}
+	f.rows, f.caretRow = append(live, f.rows...), f.caretRow+len(live)
 	if over := len(f.rows) - room; over > 0 {
 		top := min(over, f.caretRow)
 		f.rows, f.caretRow = f.rows[top:top+room], f.caretRow-top
@@ -89,7 +86,7 @@ func (s *screen) activity() (lines []styled.Line) {
 func (s *screen) composeDraft(f *frame) {
 	c := s.chat
 	placeholder, look := "Ask anything. /help shows the commands and keys.", styled.Accent
-	if c.job != nil {
+	if c.job != nil && c.job.turn {
 		placeholder = "Type to steer."
 	} else if c.status.tokens > 0 {
 		placeholder = ""
@@ -116,7 +113,7 @@ func (s *screen) composeEditor(f *frame, e *editor.Editor, look styled.Look, pla
 	rows, caret, before := e.Rows()
 	shown := min(len(rows), draftRows, max(s.height/2, 1))
 	first := min(max(caret-shown/2, 0), len(rows)-shown)
-	f.hasCaret, f.caretRow, f.beforeCaret = true, len(f.rows)+caret-first, mark+before
+	f.caretRow, f.beforeCaret = len(f.rows)+caret-first, mark+before
 	for i := first; i < first+shown; i++ {
 		lead, text := styled.Normal.Of("  "), styled.Normal.Of(strings.TrimRight(rows[i], " \n"))
 		switch {
@@ -142,6 +139,8 @@ func (s *screen) composePrompt(f *frame, p *prompt, room int) {
 	switch {
 	case p.keyed() && s.chat.draft.Shown() != "":
 		fit, keys = styled.Wrap, "enter answers · your draft is kept"
+	case p.unbidden:
+		fit, keys = styled.Wrap, "enter answers · esc interrupts"
 	case p.keyed() || p.free:
 		fit, keys = styled.Wrap, "enter answers · esc cancels"
 	}
@@ -158,17 +157,18 @@ func (s *screen) composePrompt(f *frame, p *prompt, room int) {
 	}
 	f.add(s.width, heading...)
 	if p.printed {
-		f.add(s.width, styled.Row(styled.Warn.Of("  All of it is printed above; scroll up to read it.")))
+		f.add(s.width, styled.Row(styled.Warn.Of("  Scroll up to read all of it.")))
 	}
 	if len(p.details) > 0 {
 		f.add(s.width, styled.Line{})
 	}
+	f.caretRow = len(f.rows) + max(slices.IndexFunc(list, func(row styled.Line) bool { return strings.HasPrefix(row.String(), pointer) }), 0)
 	switch {
 	case !p.armed && time.Since(s.chat.lastKey) < typingPause && s.chat.draft.Shown() != "":
 		s.composeEditor(f, &s.chat.draft, styled.Accent, "")
 		keys = "the choices come when you stop typing"
 	case !p.armed:
-		f.add(s.width, make([]styled.Line, len(list))...)
+		f.add(s.width, make([]styled.Line, len(list))...) // where the choices will be
 		keys = ""
 	case p.keyed():
 		f.add(s.width, list...)
@@ -199,11 +199,11 @@ func (s *screen) list(choices []Choice, selected int, fit styled.Fit) (lines []s
 	widest := slices.MaxFunc(choices, func(a, b Choice) int { return len(a.Label) - len(b.Label) }).Label
 	column := min(styled.Width(widest), s.width/2)
 	for i, choice := range choices[first : first+shown] {
-		pointer, look := "  ", styled.Normal
+		lead, look := "  ", styled.Normal
 		if first+i == selected {
-			pointer, look = "› ", styled.Accent|styled.Bold
+			lead, look = pointer, styled.Accent|styled.Bold
 		}
-		line := styled.Line{Lead: []styled.Span{look.Of(pointer)}, Spans: []styled.Span{look.Of(choice.Label)}, Fit: fit}
+		line := styled.Line{Lead: []styled.Span{look.Of(lead)}, Spans: []styled.Span{look.Of(choice.Label)}, Fit: fit}
 		if choice.key != "" {
 			line.Lead = append(line.Lead, (look | styled.Accent).Of(choice.key+"  "))
 		}
@@ -213,7 +213,7 @@ func (s *screen) list(choices []Choice, selected int, fit styled.Fit) (lines []s
 		lines = append(lines, line)
 	}
 	if shown < len(choices) {
-		lines = append(lines, styled.Row(styled.Dim.Of(fmt.Sprintf("  %d of %d", selected+1, len(choices)))))
+		lines = append(lines, styled.Row(styled.Dim.Format("  %d of %d", selected+1, len(choices))))
 	}
 	return lines
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/causyne/causyne/host/internal/engine"
 	"github.com/causyne/causyne/host/internal/mode"
+	"github.com/causyne/causyne/host/internal/tui/styled"
 )
 
 const leaveHint = "Press ctrl+c again to leave."
@@ -85,6 +86,8 @@ func (c *chat) pressInDraft(key tea.KeyPressMsg) {
 		c.cycleMode()
 	case key.Text != "":
 		c.draft.Type(key.Text)
+	case name == "tab" && strings.IndexAny(c.menu.word, "@/") != 0:
+		c.draft.Type("\t")
 	case c.draft.Press(name):
 	case name == "up" || name == "ctrl+p":
 		c.history.step(&c.draft, -1)
@@ -157,6 +160,9 @@ func (c *chat) planMessage(shown, text string) (func(), error) {
 	}
 	return func() {
 		c.display.sent(text)
-		c.start(working, func(ctx context.Context) error { c.turn(ctx, input); return nil })
+		if len(images) > 0 {
+			c.transcript.print(activity, styled.Row(styled.Dim.Of(count(len(images), "image")+" attached")))
+		}
+		c.startTurn(input)
 	}, err
 }

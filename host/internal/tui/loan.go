@@ -66,16 +66,10 @@ func (c *chat) shellCommand(ctx context.Context, shell, line string, args ...str
 // planShell is the only way to a command outside the jail, and only [chat.submit], at the user's Enter, calls it.
 func (c *chat) planShell(text string) (func(), error) {
 	line, private := strings.CutPrefix(text[1:], "!")
-	switch line = strings.TrimSpace(line); {
-	case line == "":
+	if line = strings.TrimSpace(line); line == "" {
 		return nil, errors.New("after the ! comes a command, which runs outside the jail")
-	case c.job != nil:
-		return nil, errBusy
 	}
-	return func() {
-		c.display.sent(text)
-		c.start("Running", func(ctx context.Context) error { return c.runShell(ctx, line, private) })
-	}, nil
+	return c.planJob(text, "Running", func(ctx context.Context) error { return c.runShell(ctx, line, private) })
 }
 
 // runShell tells the model what happened. A private command keeps that to itself, and so can have the terminal for its output.

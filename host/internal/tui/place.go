@@ -25,12 +25,12 @@ type place struct {
 func (c *chat) site() *engine.Site       { return c.current.Load().site }
 func (c *chat) session() *engine.Session { return c.current.Load().session }
 
-// enter opens a session. It is announced, and its past shown, unless the user was in it already.
+// enter opens a session. To announce it is to show its facts and its past.
 func (c *chat) enter(ctx context.Context, site *engine.Site, options engine.SessionOptions, announce bool) error {
 	options.User, options.Allow, options.Expose = user{c}, c.Session.Allow, c.Session.Expose
 	session, err := site.OpenSession(ctx, options, func(e event.Event) {
 		if info, first := e.(event.Session); first && announce {
-			c.do(func() { c.status = status{} })
+			c.do(func() { c.status, c.transcript.todos = status{}, nil })
 			c.show(banner(c.Version, site, info)...)
 		}
 		c.emit(e)
@@ -47,7 +47,7 @@ func (c *chat) enter(ctx context.Context, site *engine.Site, options engine.Sess
 
 // move goes to another session, or to a new one if id is empty. The settings are read
 // again; the mode stays, and so does the model unless its endpoint has gone.
-func (c *chat) move(ctx context.Context, id string) error {
+func (c *chat) move(ctx context.Context, id string, announce bool) error {
 	ctx = context.WithoutCancel(ctx) // half a move would leave no session
 	was := c.session().Info()
 	back := engine.SessionOptions{}
@@ -66,7 +66,7 @@ func (c *chat) move(ctx context.Context, id string) error {
 	}
 	c.complain(c.current.Load().close())
 	if id != was.ID {
-		if err = c.enter(ctx, site, engine.SessionOptions{Resume: id}, true); err == nil {
+		if err = c.enter(ctx, site, engine.SessionOptions{Resume: id}, announce); err == nil {
 			return nil
 		}
 	}

@@ -96,6 +96,9 @@ func (p *plain) draw() bool {
 	p.hint = c.hint
 
 	if len(t.out) > 0 {
+		if p.echoed == t.marks.you {
+			p.show("")
+		}
 		p.endLine()
 	}
 	for _, line := range t.out {
@@ -130,7 +133,10 @@ func (p *plain) echo() {
 	case c.job == nil || c.draft.Shown() != "":
 		want = c.transcript.marks.you + c.draft.Shown()
 	}
-	want = strings.ReplaceAll(want, "\t", " ")
+	p.show(strings.ReplaceAll(want, "\t", " "))
+}
+
+func (p *plain) show(want string) {
 	kept := 0
 	for kept < len(p.echoed) {
 		cluster, _ := styled.First(p.echoed[kept:])

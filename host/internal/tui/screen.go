@@ -27,7 +27,9 @@ type screen struct {
 	// background is nil until the terminal has told it.
 	background *tea.BackgroundColorMsg
 
-	shown tea.View
+	// fitted are the rows of a finished line that have yet to be printed.
+	fitted []styled.Line
+	shown  tea.View
 	// above are the widths of the frame's rows above the cursor, and column is the cursor's.
 	above  []int
 	column int
@@ -116,11 +118,11 @@ func (s *screen) draw() bool {
 	}
 	s.animate()
 	f := s.compose()
-	if len(c.transcript.out) == 0 && c.leaving {
+	if !s.unprinted() && c.leaving {
 		f = frame{}
 	}
 	s.show(f)
-	if len(c.transcript.out) == 0 {
+	if !s.unprinted() {
 		return true
 	}
 	// Printing leaves the cursor at the frame's top. Hiding it makes the next frame differ, and put it back.
@@ -155,7 +157,7 @@ func (s *screen) show(f frame) {
 		}
 	}
 	s.shown = tea.View{Content: strings.Join(painted, "\n"), ReportFocus: true}
-	if f.hasCaret {
+	if len(f.rows) > 0 {
 		s.column = min(s.measure.StringWidth(f.beforeCaret), s.width-1)
 		s.shown.Cursor = tea.NewCursor(s.column, f.caretRow)
 	}
@@ -166,28 +168,28 @@ func (s *screen) takeLines(free int) string {
 	t := &s.chat.transcript
 	var text bytes.Buffer
 	w := colorprofile.Writer{Forward: &text, Profile: s.profile}
-	for taken := 0; len(t.out) > 0 && taken < free; {
-		line := t.out[0]
-		rows := line.Rows(s.width)
-		switch {
-		case line.Fit == styled.Flow && len(rows) <= free-taken && flows(line):
-		case line.Fit == styled.Flow && len(rows) <= free && flows(line):
-			return strings.TrimSuffix(text.String(), "\n")
-		case len(rows) > 1:
-			t.out = append(rows, t.out[1:]...)
-			continue
-		default:
-			line = rows[0]
+	for taken := 0; s.unprinted() && taken < free; {
+		if len(s.fitted) == 0 {
+			line := t.out[0]
+			if t.out, s.fitted = t.out[1:], line.Rows(s.width); len(s.fitted) <= free && flows(line) {
+				s.fitted = []styled.Line{line}
+			}
+		}
+		rows := max(styled.Width(s.fitted[0].String())-1, 0)/s.width + 1
+		if taken > 0 && taken+rows > free {
+			break
 		}
 		// The reset keeps a blank line from being taken for nothing to print.
-		_, _ = w.WriteString(s.theme.Paint(line) + ansi.ResetStyle + "\n") // to memory
-		t.out, taken = t.out[1:], taken+len(rows)
+		_, _ = w.WriteString(s.theme.Paint(s.fitted[0]) + ansi.ResetStyle + "\n") // to memory
+		s.fitted, taken = s.fitted[1:], taken+rows
 	}
 	return strings.TrimSuffix(text.String(), "\n")
 }
 
-// flows reports whether the terminal would break a line just where the renderer expects.
+func (s *screen) unprinted() bool { return len(s.fitted)+len(s.chat.transcript.out) > 0 }
+
+// flows reports whether a line can be left to the terminal, which must break it just where the renderer expects.
 func flows(line styled.Line) bool {
 	text := line.String()
-	return len(line.Lead) == 0 && !strings.Contains(text, "\n") && styled.Width(text) == len(text)
+	return line.Fit == styled.Flow && len(line.Lead) == 0 && !strings.Contains(text, "\n") && styled.Width(text) == len(text)
 }

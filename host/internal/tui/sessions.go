@@ -18,7 +18,7 @@ import (
 // barCells is the width of a full bar of /context.
 const barCells = 20
 
-func (c *chat) clear(ctx context.Context, _ string) error { return c.move(ctx, "") }
+func (c *chat) clear(ctx context.Context, _ string) error { return c.move(ctx, "", true) }
 
 func (c *chat) chooseSession(ctx context.Context, id string) error {
 	current := c.session().Info().ID
@@ -44,7 +44,7 @@ func (c *chat) chooseSession(ctx context.Context, id string) error {
 	if id == current {
 		return errors.New("that is this session")
 	}
-	return c.move(ctx, id)
+	return c.move(ctx, id, true)
 }
 
 func (c *chat) fork(ctx context.Context, _ string) error {
@@ -54,7 +54,7 @@ func (c *chat) fork(ctx context.Context, _ string) error {
 	from := c.session().Info().ID
 	fork, err := c.site().Sessions().Fork(from)
 	if err == nil {
-		err = c.move(ctx, fork.ID)
+		err = c.move(ctx, fork.ID, false)
 	}
 	if err == nil {
 		c.say("This is a copy, %s. /sessions %s goes back to the original.", fork.ID, from)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/causyne/causyne/host/internal/config"
+	"github.com/causyne/causyne/host/internal/engine"
 	"github.com/causyne/causyne/host/internal/mode"
 	"github.com/causyne/causyne/host/internal/tui/styled"
 )
@@ -79,5 +80,29 @@ func (c *chat) showStatus(context.Context, string) error {
 		}
 		c.transcript.print(aside, lines...)
 	})
+	return nil
+}
+
+// showServers gives the states in this session, where `causyne mcp list` would start the servers again.
+func (c *chat) showServers(ctx context.Context, arguments string) error {
+	if arguments != "" {
+		c.runCLI(ctx, append([]string{"mcp"}, engine.Words(arguments)...)...)
+		return nil
+	}
+	servers := c.session().MCPServers()
+	if len(servers) == 0 {
+		c.say("There are no MCP servers; /mcp add or /mcp import adds some.")
+	}
+	var lines []styled.Line
+	for _, server := range servers {
+		lines = append(lines, styled.Text(styled.Bold.Of(server.Name), styled.Normal.Format("  %s", server.State),
+			styled.Dim.Format(" · %s · %s %s", count(len(server.Tools), "tool"), server.Transport, server.Target)))
+		for _, note := range append([]string{server.Reason}, server.Problems...) {
+			if note != "" {
+				lines = append(lines, styled.Text(styled.Dim.Of(note)).After(styled.Normal.Of("  ")))
+			}
+		}
+	}
+	c.show(lines...)
 	return nil
 }

@@ -56,7 +56,7 @@ func Run(options Options) error {
 	c.tasks.Wait()
 
 	if session := c.session(); len(session.Messages()) > 0 {
-		fmt.Printf("To go on with this session: causyne --resume %s\n", session.Info().ID)
+		fmt.Printf("\nTo go on with this session: causyne --resume %s\n", session.Info().ID)
 	}
 	if errors.Is(context.Cause(ctx), ErrSignalled) {
 		err = ErrSignalled // the terminal may have gone, which is no further fault

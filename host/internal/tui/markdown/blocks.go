@@ -91,8 +91,9 @@ func (r *renderer) block(node ast.Node) {
 func (r *renderer) nest(node ast.Node, lead, hang styled.Span) {
 	outer := r.hang
 	r.lead, r.hang = append(slices.Clip(r.lead), lead), append(slices.Clip(r.hang), hang)
-	if r.children(node); !node.HasChildren() {
-		r.add(node.Pos(), true, func() styled.Line { return styled.Text() })
+	if r.children(node); !node.HasChildren() && r.add(node.Pos(), true, func() styled.Line { return styled.Text() }) {
+		last := &r.pieces[len(r.pieces)-1] // whose content may be yet to come
+		last.open = last.end > len(r.source) || len(bytes.Trim(r.source[last.end:], "> \n")) == 0
 	}
 	r.lead, r.hang = outer, outer
 }
