@@ -279,6 +279,25 @@ func TestChatShowsAPluginsStatusQuestionAndCommand(t *testing.T) {
 	w.absent("from-text", "from-prompt", "from-model")
 }
 
+func TestChatFollowsASubagentAndCompacts(t *testing.T) {
+	w := newWorld(t)
+	w.write("notes.txt", strings.Repeat("a note\n", 500))
+	w.write(w.causyneHome+"/prompts/survey.md", "Survey the $ARGUMENTS")
+	report, release := heldStep(say(strings.Repeat("It holds notes. ", 300)))
+	m := w.model(call("delegate", object{"prompt": "look around"}), call("fs_read", object{"path": "notes.txt"}), report, say("surveyed"), say("a summary"))
+	p := w.chat()
+	p.types("/surv")
+	p.await("› /survey")
+	p.keys("Tab")
+	p.send("notes")
+	p.await("delegate look around", "↳ explorer · 1 call · fs_read notes.txt")
+	has(t, m.all()[0].raw, "Survey the notes")
+	release()
+	p.idle("↳ explorer · 1 call · finished", "surveyed")
+	p.send("/compact")
+	p.idle("Compacted the context")
+}
+
 func TestChatRunsTheUsersOwnCommandsOutsideTheJail(t *testing.T) {
 	w := newWorld(t)
 	w.write(w.base+"/edit", `printf '%s, as edited\n' "$(cat "$1")" > "$1"`)
@@ -327,7 +346,7 @@ func TestChatCompletesFilesAndAttachesImages(t *testing.T) {
 
 func TestChatMovesBetweenSessionsAndRemembersInput(t *testing.T) {
 	w := newWorld(t)
-	m := w.model(say("about apples"), say("about pears"), say("in the copy"), say("a summary"))
+	m := w.model(say("about apples"), say("about pears"), say("in the copy"))
 	p := w.chat()
 	p.send("apples?")
 	p.idle("about apples")
@@ -359,7 +378,6 @@ func TestChatMovesBetweenSessionsAndRemembersInput(t *testing.T) {
 		{"/usage", "test/scripted"},
 		{"/plugins", "openai", "enabled"},
 		{"/skills", "KIND"},
-		{"/compact"},
 		{"/mcp", "no MCP servers"},
 		{"/agents", "explore"},
 		{"/expose x", "use /expose PORT"},

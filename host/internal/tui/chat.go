@@ -119,6 +119,8 @@ func (c *chat) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case tea.PasteMsg:
 		c.release()
 		c.paste(msg.Content)
+	case tea.ResumeMsg: // the next keys may still be meant for the program that had the terminal
+		c.typed()
 	default:
 		c.display.hear(msg)
 	}
@@ -137,7 +139,7 @@ func (c *chat) settle() tea.Cmd {
 	case len(c.loans) > 0:
 		work := c.loans[0]
 		c.loans = c.loans[1:]
-		c.cmds = append(c.cmds, tea.Exec(loan(func() { c.display.lend(work) }), func(error) tea.Msg { return later(func() {}) }))
+		c.cmds = append(c.cmds, tea.Exec(loan(func() { c.display.lend(work) }), func(error) tea.Msg { return tea.ResumeMsg{} }))
 	}
 	return c.takeCmds()
 }

@@ -38,7 +38,8 @@ type tildes struct{}
 func (tildes) Trigger() []byte                                     { return []byte{'~'} }
 func (tildes) IsDelimiter(b byte) bool                             { return b == '~' }
 func (tildes) CanOpenCloser(opener, closer *parser.Delimiter) bool { return opener.Char == closer.Char }
-func (tildes) OnMatch(int) ast.Node                                { return ast.NewEmphasis(struckLevel) }
+
+func (tildes) OnMatch(int) ast.Node { return ast.NewEmphasis(struckLevel) }
 
 func (t tildes) Parse(_ ast.Node, reader text.Reader, context parser.Context) ast.Node {
 	line, segment := reader.PeekLine()
