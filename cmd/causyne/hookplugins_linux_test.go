@@ -59,12 +59,12 @@ func hookedPlugin() sdk.Plugin {
 
 func answerAsSet(_ context.Context, e sdk.HookEvent) (sdk.HookAnswer, error) {
 	log := must(os.OpenFile(filepath.Join(e.StateDir, "events"), os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600))
-	defer log.Close()
 	line := fmt.Sprintf("%s turn=%d finished=%t", e.Name, len(e.Turn), e.Finished)
 	if e.Call != nil {
 		line = fmt.Sprintf("%s %s %s", e.Name, e.Call.Name, e.Call.Arguments)
 	}
 	fmt.Fprintln(log, line)
+	check(log.Close())
 	var settings map[string]string
 	_ = json.Unmarshal(e.Settings, &settings)
 	switch do := settings[string(e.Name)]; do {

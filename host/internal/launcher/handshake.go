@@ -76,7 +76,7 @@ func checkHandshake(line string) error {
 func checkPlatform(program string) error {
 	file, err := os.Open(program)
 	if err != nil {
-		return nil //nolint:nilerr // the jail has said what is wrong with it
+		return nil // the jail has said what is wrong with it
 	}
 	defer file.Close()
 	header := make([]byte, 20)
