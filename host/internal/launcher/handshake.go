@@ -83,8 +83,8 @@ func checkPlatform(program string) error {
 	_, _ = io.ReadFull(file, header) // a short file has no header
 	here := runtime.GOOS + "/" + runtime.GOARCH
 	if built := platformOf(header); !slices.Contains([]string{"", runtime.GOOS, here}, built) {
-		return fmt.Errorf("it was built for the wrong platform: %s is for %s, and this is %s; install the plugin's archive for %s_%s",
-			program, built, here, runtime.GOOS, runtime.GOARCH)
+		return fmt.Errorf("it was built for the wrong platform: its program is for %s, and this is %s; install the plugin's archive for %s_%s",
+			built, here, runtime.GOOS, runtime.GOARCH)
 	}
 	return nil
 }
