@@ -99,6 +99,15 @@ func TestAChangeRevokesAPluginInARunningSessionUntilItIsEnabledAgain(t *testing.
 	has(t, m.last().toolNames(), "plugin__stranger__t0")
 }
 
+func TestAChangedPluginsSkillsVanish(t *testing.T) {
+	w := newWorld(t)
+	dir := w.enableStranger(object{"skills": []object{{"id": "style", "description": "How strangers write", "file": "data.txt"}}})
+	m := w.model(after(func() { w.write(dir+"/data.txt", "firsT") }, sh("true")))
+	w.causyne("run", "task").exits(0)
+	has(t, m.all()[0].raw, "How strangers write")
+	lacks(t, m.last().raw, "How strangers write")
+}
+
 func TestAGuardDeniesWhenItsFolderIsGoneInEverySet(t *testing.T) {
 	w := newWorld(t)
 	dir := w.enableStranger(strangerGuards)

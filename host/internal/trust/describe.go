@@ -75,7 +75,11 @@ func sections(m sdk.Manifest) []section {
 		capabilities = append(capabilities, item{string(capability), Explain(capability)})
 	}
 	for _, tool := range m.Tools {
-		text := "[" + cmp.Or(plugin.Of(tool).String(), "no capabilities") + "] "
+		own := plugin.Of(tool)
+		text := "[" + cmp.Or(own.String(), "no capabilities") + "] "
+		if len(own) > 3 && len(own) == len(capabilities) {
+			text = "[all of the capabilities] "
+		}
 		if tool.Hidden {
 			text += "(hidden from the model) "
 		}
