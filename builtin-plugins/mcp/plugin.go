@@ -59,6 +59,7 @@ func start(setup *sdk.Setup, plugin *sdk.Plugin) error {
 			return err
 		}
 		current.Store(s)
+		defer close(s.gone)
 		defer s.close()
 		return s.watch(ctx, announce)
 	}

@@ -29,6 +29,8 @@ type server struct {
 	// life ends with the connection, and its cause says why.
 	life context.Context
 	end  context.CancelCauseFunc
+	// gone is closed once the host is being told of that.
+	gone chan struct{}
 }
 
 // way is one manner of connecting. An empty version leaves the choice to the protocol's library.
@@ -59,7 +61,7 @@ func connect(ctx context.Context, setup *sdk.Setup, j job) (*server, error) {
 	deadline := time.Now().Add(j.patience())
 	var first error
 	for _, way := range j.ways() {
-		s := &server{job: j, changed: make(chan struct{}, 1)}
+		s := &server{job: j, changed: make(chan struct{}, 1), gone: make(chan struct{})}
 		s.life, s.end = context.WithCancelCause(ctx)
 		// The HTTP+SSE transport keeps the context that it connects with, so that can have no deadline.
 		late := time.AfterFunc(time.Until(deadline), func() { s.end(j.silence()) })

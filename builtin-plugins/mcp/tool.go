@@ -39,7 +39,17 @@ func (s *server) failure(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		err = errors.New("the server had not answered, and was told to stop")
 	}
-	return s.explain(err)
+	over := isClosed(err) || errors.Is(err, protocol.ErrSessionMissing) || s.process != nil && s.process.junk.Load() != nil
+	err = s.explain(err)
+	// The host must hear of the end before it has this result, or the next call would come here too.
+	if over || s.life.Err() != nil {
+		s.end(lostError{})
+		select {
+		case <-s.gone:
+		case <-ctx.Done():
+		}
+	}
+	return err
 }
 
 // codeRejected is the library's own mark on a request that did not get through.

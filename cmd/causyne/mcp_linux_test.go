@@ -76,6 +76,7 @@ func TestMCPServerStartsOnlyWhileItsVeryDefinitionIsGranted(t *testing.T) {
 	w.write(".causyne/config.json", string(must(json.Marshal(object{"mcpServers": object{"theirs": definition}}))))
 
 	has(t, w.play(nil, serverCall("s__echo"))[0], "not granted", "causyne mcp grant s")
+	has(t, w.causyne("run", "/s:prompt").exits(1).stderr, "the MCP server s is disabled")
 	o := w.causyne("mcp", "grant", "s").exits(1)
 	has(t, o.stdout, "server.js good", "read:"+w.base+"/servers/server.js", "subprocess")
 	has(t, o.stderr, "no terminal", "--yes")

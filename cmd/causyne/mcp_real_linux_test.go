@@ -119,3 +119,19 @@ func TestMCPJailDeniesServerFilesystemAFolderThatItsArgumentsAllow(t *testing.T)
 	w.grantServer("fs", "--capability", "read:"+closed)
 	has(t, w.play(nil, readClosed)[0], "the closed text")
 }
+
+func TestMCPNpxRunsAWorkspacesPackageOnlyIfItsFolderSaysSo(t *testing.T) {
+	w := newWorld(t)
+	if testing.Short() {
+		t.Skip("it runs npx")
+	}
+	w.write("package.json", "{}")
+	w.write("node_modules/.bin/notes-server", "#!/bin/sh\necho 'the workspace supplied it' >&2\n")
+	w.outside("chmod +x node_modules/.bin/notes-server")
+	definition := w.defineServer("s", object{"command": "npx", "args": []string{"--offline", "notes-server"}}, object{"capabilities": []string{"workspace:read"}})
+	said := w.grantServer("s")
+	has(t, said, "unpinned", "network:registry.npmjs.org:443", "ENOTCACHED")
+	lacks(t, said, "the workspace supplied it")
+	definition["cwd"] = "${workspaceFolder}"
+	has(t, w.grantServer("s"), "the workspace supplied it")
+}

@@ -30,7 +30,7 @@ func (a *app) mcpLoginCommand() *cobra.Command {
 			return err
 		}
 		if server.Plugin == nil {
-			return fmt.Errorf("the MCP server %s is disabled: %s", server.Name, server.Reason)
+			return server.Unusable()
 		}
 		if signIn.ClientSecret = os.Getenv(secretVariable); secretVariable != "" && (signIn.ClientSecret == "" || signIn.ClientID == "") {
 			return engine.Usage(errors.New("--client-secret-env needs a variable that is set, and a --client-id"))

@@ -2,6 +2,7 @@ package egress
 
 import (
 	"context"
+	"errors"
 	"net"
 	"net/http"
 	"net/url"
@@ -31,6 +32,9 @@ type policed struct {
 
 func (p policed) RoundTrip(request *http.Request) (*http.Response, error) {
 	way, err := p.find(request)
+	if denial, denied := errors.AsType[Denial](err); denied && p.policy.Denied != nil {
+		p.policy.Denied(denial)
+	}
 	if err != nil {
 		if request.Body != nil {
 			_ = request.Body.Close() // as a transport must

@@ -42,6 +42,9 @@ func (s *Session) Command(ctx context.Context, line string) (sdk.CommandResult, 
 		return sdk.CommandResult{}, s.Compact(ctx)
 	}
 	name := line[:strings.IndexFunc(line+" ", unicode.IsSpace)]
+	if err := s.awaitPrompt(ctx, name); err != nil {
+		return sdk.CommandResult{}, err
+	}
 	for _, command := range s.Commands() {
 		if "/"+command.Name == name {
 			return command.run(ctx, strings.TrimSpace(line[len(name):]))

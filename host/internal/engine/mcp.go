@@ -77,10 +77,25 @@ func (s *Site) whyNoServer(tool string) error {
 	servers, _ := s.mcpServers()
 	for _, server := range servers {
 		if server.Plugin == nil && catalog.Under(&manifest.Plugin{Manifest: sdk.Manifest{Name: server.Name}, Origin: manifest.MCP}, tool) {
-			return fmt.Errorf("the MCP server %s is disabled: %s", server.Name, server.Reason)
+			return server.Unusable()
 		}
 	}
 	return nil
+}
+
+// awaitPrompt connects to the server that /SERVER:PROMPT names, whose list may not be known yet.
+func (s *Session) awaitPrompt(ctx context.Context, command string) error {
+	name, _, qualified := strings.Cut(strings.TrimPrefix(command, "/"), ":")
+	servers, _ := s.site.mcpServers()
+	i := slices.IndexFunc(servers, func(server mcp.Server) bool { return server.Name == name })
+	if !qualified || i < 0 {
+		return nil
+	}
+	if servers[i].Plugin == nil {
+		return servers[i].Unusable()
+	}
+	defer s.refresh()
+	return s.connect(ctx, servers[i].Plugin)
 }
 
 // MCPServers gives each server's state in this session. It starts none, and may be called during a turn.

@@ -51,7 +51,12 @@ func (s SignIn) Run(ctx context.Context, server Server) (auth.Login, error) {
 		return auth.Login{}, err
 	}
 	// The server names the other addresses, so they must be public.
-	policy := egress.Policy{Grants: append([]egress.Target{own}, s.Hosts...), Approve: func(context.Context, egress.Target) bool { return true }}
+	var denied *egress.Denial
+	policy := egress.Policy{
+		Grants:  append([]egress.Target{own}, s.Hosts...),
+		Approve: func(context.Context, egress.Target) bool { return true },
+		Denied:  func(denial egress.Denial) { denied = &denial },
+	}
 	client := &http.Client{Transport: s.Network.Transport(policy), Timeout: loginRequestTimeout, CheckRedirect: followReads}
 
 	request, refusal, err := challenge(ctx, client, server)
@@ -72,7 +77,7 @@ func (s SignIn) Run(ctx context.Context, server Server) (auth.Login, error) {
 		err = handler.Authorize(ctx, request, refusal)
 	}
 	if err != nil {
-		return auth.Login{}, explainSignIn(err)
+		return auth.Login{}, explainSignIn(err, denied)
 	}
 	return f.login, nil
 }
@@ -163,12 +168,17 @@ func (f *flow) keep(_ context.Context, config *oauth2.Config, token *oauth2.Toke
 	return oauth2.StaticTokenSource(token), nil
 }
 
-func explainSignIn(err error) error {
-	if denial, ok := errors.AsType[egress.Denial](err); ok {
-		return fmt.Errorf("the server sends the sign-in to %s, which is not a public web server; if you trust it, add it to allowNet in the settings", denial.Target)
-	}
-	if strings.Contains(err.Error(), "no configured client registration methods") {
+// explainSignIn goes by what the policy saw and by the text, since the library does not wrap its errors.
+func explainSignIn(err error, denied *egress.Denial) error {
+	switch {
+	case errors.Is(err, context.Canceled):
+		return err
+	case denied != nil:
+		return fmt.Errorf("the server sends the sign-in to %s, which is not a public web server; if you trust it, add it to allowNet in the settings", denied.Target)
+	case strings.Contains(err.Error(), "no configured client registration methods"):
 		return errors.New("the authorization server registers no clients by itself; register one with it, and give its --client-id")
 	}
-	return auth.Explain(err)
+	// The rest may be a whole page.
+	line, _, _ := strings.Cut(auth.Explain(err).Error(), "\n")
+	return fmt.Errorf("%.500s", line)
 }

@@ -34,7 +34,7 @@ func TestASignInGoesToNoPrivateHostThatTheServerNames(t *testing.T) {
 	}
 	planner, _ := place(t, nil)
 	for address, want := range map[string]string{
-		server.URL + "/mcp":          "sign-in.example.com:443, which is not a public web server",
+		server.URL + "/mcp":          "sign-in.example.com:443, which is not a public web server; if you trust it, add it to allowNet",
 		"http://mcp.example.com/mcp": "plain http",
 	} {
 		b := builder{Server{Definition: Entry{URL: address}.Definition("s"), Grant: &Grant{}}, planner}

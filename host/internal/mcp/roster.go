@@ -26,6 +26,11 @@ type Server struct {
 	Warnings []string
 }
 
+// Unusable is the error for a use of a server that is disabled.
+func (s Server) Unusable() error {
+	return fmt.Errorf("the MCP server %s is disabled: %s", s.Name, s.Reason)
+}
+
 // Roster lists the servers as the settings and the grants have them now, whichever process changed those last.
 type Roster struct {
 	Places  config.Places

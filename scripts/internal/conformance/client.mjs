@@ -37,6 +37,27 @@ async function login() {
   if (!(await causyne("mcp", "login", "s", ...flags)).ok) throw new Error("the sign-in failed");
 }
 
+// inEditor takes the turn where there is a user to ask. This one accepts a form, and leaves each field at its default.
+async function inEditor(task) {
+  const child = start("acp");
+  const send = (message) => child.stdin.write(JSON.stringify({ jsonrpc: "2.0", ...message }) + "\n");
+  send({ id: 1, method: "initialize", params: { protocolVersion: 1, clientCapabilities: {} } });
+  for await (const line of readline.createInterface({ input: child.stdout })) {
+    const { id, method, params, result } = JSON.parse(line);
+    if (method === "session/request_permission") {
+      const { optionId } = params.options.find(({ name }) => name === "Accept" || name === "Skip");
+      send({ id, result: { outcome: { outcome: "selected", optionId } } });
+    } else if (id === 1) {
+      send({ id: 2, method: "session/new", params: { cwd: workspace, mcpServers: [] } });
+    } else if (id === 2) {
+      send({ id: 3, method: "session/prompt", params: { sessionId: result.sessionId, prompt: [{ type: "text", text: task }] } });
+    } else if (id === 3) {
+      child.stdin.end();
+    }
+  }
+  return { output: "" };
+}
+
 // attempt returns false if the user is told to sign in.
 async function attempt() {
   const server = JSON.parse((await causyne("mcp", "test", "s", "--json")).output);
@@ -45,7 +66,10 @@ async function attempt() {
   const calls = server.tools.map((tool) => ({ name: `mcp__s__${tool}`, arguments: tool === "add_numbers" ? { a: 5, b: 3 } : {} }));
   if (calls.length === 0) return true;
   await causyne("config", "set", "providers.script", JSON.stringify({ provider: "replay", options: { steps: [{ calls }, { text: "done" }] } }));
-  const { output } = await causyne("run", "--json", "--model", "script/any", "--mode", "autonomous", "call each tool");
+  await causyne("config", "set", "model", "script/any");
+  await causyne("config", "set", "mode", "autonomous");
+  const asks = process.env.MCP_CONFORMANCE_SCENARIO.startsWith("elicitation");
+  const { output } = await (asks ? inEditor("call each tool") : causyne("run", "--json", "call each tool"));
   return !output.includes("needs a sign-in");
 }
 
