@@ -57,8 +57,8 @@ func (c *console) String() string {
 
 func (t *tabs) logged(logged playwright.ConsoleMessage) {
 	at := logged.Location()
-	if strings.HasSuffix(at.URL, "/favicon.ico") {
-		return // the browser asked for it, and not the page
+	if logged.Type() == "verbose" || strings.HasSuffix(at.URL, "/favicon.ico") {
+		return // the browser's own advice, or its own request
 	}
 	t.record(logged.Page(), logged.Type(), logged.Text(), at.URL, at.LineNumber)
 }

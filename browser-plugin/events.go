@@ -170,8 +170,13 @@ func (t *tabs) track(request playwright.Request, open bool) {
 	}
 }
 
-func (t *tabs) quiet() bool {
+// unfinished lists the addresses of the pending requests.
+func (t *tabs) unfinished() []string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return len(t.pending) == 0
+	var addresses []string
+	for request := range t.pending {
+		addresses = append(addresses, request.URL())
+	}
+	return addresses
 }

@@ -21,6 +21,10 @@ const (
 	viewportWidth, viewportHeight = 1280, 800
 )
 
+// chromiumsOwnHosts are asked from within a profile: about every form, and after a bad
+// certificate. They are sent past the proxy, where no name resolves.
+const chromiumsOwnHosts = "content-autofill.googleapis.com,connectivitycheck.gstatic.com"
+
 // withoutWebRTC runs in every frame before its own scripts. The jail passes no
 // UDP anyway; this lets a page see that, and not wait for it.
 const withoutWebRTC = `for (const name of Object.getOwnPropertyNames(globalThis)) if (/^(webkit)?RTC/.test(name)) delete globalThis[name]`
@@ -69,8 +73,7 @@ func launch(setup *sdk.Setup) (_ *browser, err error) {
 		return nil, err
 	}
 	if b.profile, err = process.NewContext(playwright.BrowserNewContextOptions{
-		// Chromium asks this host about every form that it sees. Past the proxy, the name resolves to nothing.
-		Proxy:    &playwright.Proxy{Server: proxy, Bypass: new("content-autofill.googleapis.com")},
+		Proxy:    &playwright.Proxy{Server: proxy, Bypass: new(chromiumsOwnHosts)},
 		Viewport: &playwright.Size{Width: viewportWidth, Height: viewportHeight},
 	}); err != nil {
 		return nil, err

@@ -97,29 +97,46 @@ func (r *run) perform(ctx context.Context, a action) error {
 		return err
 	}
 	if k.has(changes) {
-		r.settle(ctx, a.timeout())
+		if err := r.settle(ctx, a.timeout()); err != nil {
+			return err
+		}
 	}
 	return r.guard(ctx, a.timeout(), r.sayWhere)
 }
 
 // settle lets the page load, and then finish the requests that the action set off.
-func (r *run) settle(ctx context.Context, timeout time.Duration) {
+func (r *run) settle(ctx context.Context, timeout time.Duration) error {
 	if page := r.tabs.currentPage(); page != nil {
 		timeout = min(timeout, loadTimeout)
 		err := r.within(ctx, timeout+patience, func() error {
 			return page.WaitForLoadState(playwright.PageWaitForLoadStateOptions{Timeout: new(milliseconds(timeout))})
 		})
 		if errors.Is(err, playwright.ErrTimeout) {
-			r.say("[The page is still loading after %s.]", timeout)
-			return
+			return r.stillLoading(ctx, page, timeout)
 		}
 	}
 	for range quietTimeout / quietInterval {
 		time.Sleep(quietInterval)
-		if ctx.Err() != nil || r.tabs.quiet() {
-			return
+		if ctx.Err() != nil || len(r.tabs.unfinished()) == 0 {
+			break
 		}
 	}
+	return nil
+}
+
+// stillLoading cuts off a document that may never end, and would fill the memory. What
+// the document asks for may go on loading, since the user may yet approve its host.
+func (r *run) stillLoading(ctx context.Context, page playwright.Page, waited time.Duration) error {
+	address, _, _ := strings.Cut(page.URL(), "#")
+	if !slices.Contains(r.tabs.unfinished(), address) {
+		r.say("[The page is still loading after %s.]", waited)
+		return nil
+	}
+	r.say("[The page had not ended after %s, and the rest of it is not loaded.]", waited)
+	return r.within(ctx, patience, func() error {
+		_, err := page.Evaluate("window.stop()")
+		return err
+	})
 }
 
 // sayWhere names the current page, if the model has not been told of it.

@@ -82,7 +82,9 @@ func (r *run) ask(ctx context.Context, a action, address *url.URL) (hits []hit, 
 		} else if err != nil {
 			return err
 		}
-		r.settle(ctx, quietTimeout)
+		if err := r.settle(ctx, quietTimeout); err != nil {
+			return err
+		}
 		found, err := links.EvaluateAll(hitsScript)
 		if err != nil {
 			return err

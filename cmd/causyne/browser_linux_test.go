@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"regexp"
@@ -12,6 +13,9 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"time"
+
+	"golang.org/x/net/websocket"
 )
 
 const playwrightCore = "playwright-core-1.64.1"
@@ -84,6 +88,7 @@ func decided(choose func() step) step {
 const orderForm = `<!doctype html><title>Orders</title>
 <form>
   <label>Name <input name="name"></label>
+  <label>PIN <input type="password"></label>
   <label>Size <select name="size"><option value="s">Small<option value="l">Large</select></label>
   <label><input type="checkbox" name="gift"> Gift</label>
   <button>Order</button>
@@ -131,8 +136,18 @@ func TestTheAgentBuildsAnAppAndLooksAtIt(t *testing.T) {
 			}),
 			browse(append(leaks, "extract")...),
 			browse(visit(other.URL)),
+			func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() },
 		)
-		w.causyne("run", "--allow", "browser_act", "task").exits(0)
+		p := w.start("run", "--allow", "browser_act", "task")
+		w.eventually("the last request", func() bool { return len(m.all()) == len(m.steps)-1 })
+		// Playwright starts the browser in a session of its own, and still it must not outlive the host.
+		processes := p.descendants()
+		has(w, fmt.Sprint(processes), "--remote-debugging-pipe")
+		lacks(w, fmt.Sprint(processes), "--remote-debugging-port")
+		check(p.cmd.Process.Kill())
+		p.wait()
+		w.allEnd(processes)
+
 		results := m.results()[5:]
 		has(w, results[0], `Now in tab 1: `+app+`/ "Orders"`)
 		has(w, results[1], "Thanks for name=Ada&size=l&gift=on", "no new messages", "screenshot of 1280 by 800")
@@ -193,8 +208,10 @@ func (s *browserScript) check(t testing.TB, results []string) {
 				has(t, results[i], text)
 			}
 		}
-		if !strings.Contains(strings.Join(wants, " "), "Failed") {
-			lacks(t, results[i], "Failed")
+		for _, trouble := range []string{"Failed", "refused"} {
+			if !strings.Contains(strings.Join(wants, " "), trouble) {
+				lacks(t, results[i], trouble)
+			}
 		}
 	}
 }
@@ -242,10 +259,13 @@ func TestEveryBrowserAction(t *testing.T) {
 	s.do(browse("closeTab", visit(noisy), "console", "console"), "Now in tab 2", "New errors in the console: 3",
 		"error: first trouble", "404", "/absent.png", "missing is not defined", "log: chatter 99", "more were dropped", "no new messages", "Failed to load")
 	s.do(browse(visit(site.URL+"/absent")), "HTTP 404")
-	other := w.site()
+	other, secure := w.site(), w.newSite((*httptest.Server).StartTLS)
+	site.Handle("/socket", websocket.Handler(func(conn *websocket.Conn) { fmt.Fprint(conn, "Pushed") }))
+	s.do(browse(visit(site.page("/live", `<body><script>new WebSocket('/socket').onmessage = m => document.body.append(m.data)</script>`)), `wait "text": "Pushed"`))
+	s.do(browse(visit(secure.URL)), "Failed", "ERR_CERT_AUTHORITY_INVALID")
 	s.do(browse(visit(site.redirect("/away", other.URL))), "Failed", "refused "+other.local())
 	m = w.model(s.steps...)
-	w.causyne(append(site.grant("run", "--allow", "browser_act"), "task")...).exits(0)
+	w.causyne(append(site.grant(secure.grant("run", "--allow", "browser_act")...), "task")...).exits(0)
 	s.check(t, m.results())
 	other.untouched(t)
 }
@@ -254,6 +274,12 @@ func TestTheBrowserRecoversFromHangsAndCrashes(t *testing.T) {
 	w := newWorld(t).enableBrowser()
 	site := w.site()
 	site.HandleFunc("/silent", func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
+	site.HandleFunc("/endless", func(w http.ResponseWriter, r *http.Request) {
+		for ; r.Context().Err() == nil; time.Sleep(50 * time.Millisecond) {
+			fmt.Fprint(w, strings.Repeat("<p>And on.", 100))
+			w.(http.Flusher).Flush()
+		}
+	})
 	well := browse(visit(site.page("/well", "All is well")), "extract")
 	started := make(chan *process, 1)
 	running := sync.OnceValue(func() *process { return <-started })
@@ -278,6 +304,7 @@ func TestTheBrowserRecoversFromHangsAndCrashes(t *testing.T) {
 	s.do(well, "All is well", "!afresh")
 	s.do(browse(visit(site.URL+"/silent")+`, "timeout": 500`), "Failed", "Timeout 500ms")
 	s.do(well, "All is well", "!afresh")
+	s.do(browse(visit(site.URL+"/endless")+`, "timeout": "3s"`, "extract"), "had not ended after 3s", "And on.")
 	s.do(browse(visit(site.redirect("/loop", "/loop"))), "Failed", "TOO_MANY_REDIRECTS")
 	s.do(well, "All is well")
 	s.do(after(kill("--type=renderer"), browse(`extract "timeout": "5s"`)), "Failed", "crashed")
@@ -290,6 +317,31 @@ func TestTheBrowserRecoversFromHangsAndCrashes(t *testing.T) {
 	running().wait().exits(0)
 	s.check(t, m.results())
 	w.allEnd(left)
+}
+
+func TestTheBrowserIsEnabledOnRequestAndSurvivesAnInterrupt(t *testing.T) {
+	w := newWorld(t)
+	w.browserRegistry()
+	site := w.site()
+	editors := make(chan *editor, 1)
+	site.HandleFunc("/interrupt", func(_ http.ResponseWriter, r *http.Request) {
+		(<-editors).cancel()
+		<-r.Context().Done()
+	})
+	m := w.model(
+		call("request_capability", object{"kind": "plugin", "target": "browser", "reason": "to look"}),
+		browse(visit(site.URL+"/interrupt")),
+		browse(visit(site.page("/well", "All is well")), "extract"),
+	)
+	e := w.editor(site.grant()...).always("once").opened()
+	editors <- e
+	has(t, e.prompt("task"), "cancelled")
+	e.prompt("again")
+	e.wasAsked(1)
+	has(t, m.results()[1], "was stopped")
+	has(t, m.results()[2], "All is well")
+	lacks(t, m.results()[2], "afresh")
+	e.quit()
 }
 
 func TestBrowserDownloads(t *testing.T) {
