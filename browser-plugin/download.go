@@ -103,7 +103,9 @@ func (r *run) fetch(ctx context.Context, a action) error {
 	}
 	client := r.setup.HTTPClient()
 	defer client.CloseIdleConnections()
-	client.Transport.(*http.Transport).DisableCompression = true
+	transport := client.Transport.(*http.Transport)
+	transport.DisableCompression = true // or it would unpack an archive that is served as gzip
+	transport.TLSHandshakeTimeout, transport.ResponseHeaderTimeout = a.timeout(), a.timeout()
 	client.CheckRedirect = func(next *http.Request, via []*http.Request) error {
 		if len(via) > maxRedirects {
 			return fmt.Errorf("gave up after %d redirects", maxRedirects)

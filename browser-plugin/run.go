@@ -117,8 +117,8 @@ func (r *run) settle(ctx context.Context, timeout time.Duration) error {
 	}
 	for range quietTimeout / quietInterval {
 		time.Sleep(quietInterval)
-		if ctx.Err() != nil || len(r.tabs.unfinished()) == 0 {
-			break
+		if err := ctx.Err(); err != nil || len(r.tabs.unfinished()) == 0 {
+			return err
 		}
 	}
 	return nil

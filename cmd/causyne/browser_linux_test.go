@@ -22,8 +22,8 @@ const playwrightCore = "playwright-core-1.64.1"
 
 // playwrightArchive comes from npm's cache after the first time.
 var playwrightArchive = sync.OnceValues(func() ([]byte, error) {
-	dir := must(os.MkdirTemp("", "playwright")) //nolint:usetesting // it belongs to no one test
-	defer os.RemoveAll(dir)                     //nolint:errcheck // a temp folder
+	dir := must(os.MkdirTemp("", "playwright"))
+	defer os.RemoveAll(dir) //nolint:errcheck // a temp folder
 	pack := exec.Command("npm", "pack", "--prefer-offline", "--pack-destination", dir, strings.Replace(playwrightCore, "core-", "core@", 1))
 	if out, err := pack.CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("npm pack: %w: %s", err, out)
@@ -370,6 +370,8 @@ func TestBrowserDownloads(t *testing.T) {
 	s.do(browse(visit(site.URL+"/report")), "Failed: that address is a file")
 	s.do(browse(`download "selector": "#endless"`), "Failed", "over the limit of 100000 bytes")
 	s.do(browse(byURL("/endless", "endless")), "Failed", "over the limit of 100000 bytes")
+	site.HandleFunc("/silent", func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
+	s.do(browse(byURL("/silent", "silent")+`, "timeout": 300`), "Failed", "timeout awaiting response headers")
 	s.do(browse(byURL("/report", "../report.csv")), "Failed", "outside the workspace")
 	s.do(browse(`extract "selector": "#report"`, `download "selector": "#report", "outputFile": "clicked.csv"`), "\nReport\n", "Saved clicked.csv (12 bytes")
 	s.do(browse(byURL("/report", "")), "Saved downloads/my_report.csv")

@@ -169,11 +169,12 @@ func unpack(archive []byte, dir string) error {
 	}
 	for entries := tar.NewReader(unzipped); ; {
 		entry, err := entries.Next()
-		if errors.Is(err, io.EOF) {
+		switch {
+		case errors.Is(err, io.EOF):
 			return nil
-		} else if err != nil {
+		case err != nil:
 			return err
-		} else if entry.Typeflag != tar.TypeReg {
+		case entry.Typeflag != tar.TypeReg:
 			continue
 		}
 		content, err := io.ReadAll(entries)
