@@ -330,9 +330,14 @@ func TestChatCompletesFilesAndAttachesImages(t *testing.T) {
 	w.write("docs/screen shot.png", picture.String())
 	w.write(w.home+"/private.png", picture.String())
 	check(os.Symlink(w.home+"/private.png", w.path("link.png")))
+	w.write("denied.png", picture.String())
+	w.settings["denyRead"] = []string{"denied.png"}
 	m := w.model()
 	p := w.chat()
 
+	p.send("see @denied.png")
+	p.await("denied.png cannot be attached", "denyRead")
+	p.keys("C-u")
 	p.send("see @link.png")
 	p.await("link.png cannot be attached", "escapes")
 	p.keys("C-u")

@@ -37,7 +37,7 @@ func (w *world) openPane(columns, rows int, args ...string) *pane {
 	if len(w.settings) > 0 {
 		w.write(w.causyneHome+"/config.json", string(must(json.Marshal(w.settings))))
 	}
-	p := &pane{w, must(os.MkdirTemp(w.base, "tmux")) + "/socket"} //nolint:usetesting // a socket's path must be short
+	p := &pane{w, must(os.MkdirTemp(w.base, "tmux")) + "/socket"}
 	w.write(w.base+"/tmux.conf", "set -g status off\nset -g history-limit 20000\nset -g escape-time 0\n")
 	command := []string{"new-session", "-d", "-x", strconv.Itoa(columns), "-y", strconv.Itoa(rows), "env"}
 	p.tmux(append(append(append(command, w.env...), "sh", "-c", paneScript, "sh"), args...)...)

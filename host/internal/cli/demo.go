@@ -26,8 +26,10 @@ func (a *app) demoCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "demo",
 		Short: "Watch a scripted model drive the real tools, in a temp folder",
-		Args:  cobra.NoArgs,
-		Run:   func(*cobra.Command, []string) { a.present(json, a.demo) },
+		Example: `  causyne demo
+  causyne demo --json`,
+		Args: cobra.NoArgs,
+		Run:  func(*cobra.Command, []string) { a.present(json, a.demo) },
 	}
 	command.Flags().BoolVar(&json, "json", false, "print events on stdout, one JSON object a line")
 	return command

@@ -52,7 +52,9 @@ func (a *app) doctorCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "doctor",
 		Short: "Show the jail and its limits, the endpoints, the plugins, and what to fix",
-		Args:  cobra.NoArgs,
+		Example: `  causyne doctor
+  causyne doctor --json | jq .jail`,
+		Args: cobra.NoArgs,
 		Run: func(command *cobra.Command, _ []string) {
 			a.fail(a.withSite(func(site *engine.Site) error {
 				d := diagnose(command.Context(), site)

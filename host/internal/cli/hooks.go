@@ -31,6 +31,7 @@ func (a *app) hooksCommand() *cobra.Command {
 		}
 	}
 	command := &cobra.Command{Use: "hooks", Short: "List your hook programs, and accept changes to them", Args: cobra.NoArgs, Run: with(listHooks)}
+	command.Example = "  causyne hooks pin"
 	command.AddCommand(
 		&cobra.Command{Use: "list", Short: "List the enabled hooks of the settings", Args: cobra.NoArgs, Run: with(listHooks)},
 		&cobra.Command{

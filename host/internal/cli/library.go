@@ -22,9 +22,10 @@ type skillsReport struct {
 func (a *app) skillsCommand() *cobra.Command {
 	var asJSON bool
 	command := &cobra.Command{
-		Use:   "skills",
-		Short: "List the skills and the prompts, and what is wrong with any",
-		Args:  cobra.NoArgs,
+		Use:     "skills",
+		Short:   "List the skills and the prompts, and what is wrong with any",
+		Example: "  causyne skills --json",
+		Args:    cobra.NoArgs,
 		Run: func(command *cobra.Command, _ []string) {
 			a.fail(a.withSite(func(site *engine.Site) error {
 				skills, prompts := site.Skills(site.Plugins), site.Prompts()
@@ -56,10 +57,11 @@ type agentsReport struct {
 func (a *app) agentsCommand() *cobra.Command {
 	var asJSON bool
 	command := &cobra.Command{
-		Use:   "agents",
-		Short: "List the subagent profiles, and what is wrong with any",
-		Long:  "List the subagent profiles, which are agents/NAME.json in Causyne's home, and what is wrong with any.",
-		Args:  cobra.NoArgs,
+		Use:     "agents",
+		Short:   "List the subagent profiles, and what is wrong with any",
+		Example: "  causyne agents --json",
+		Long:    "List the subagent profiles, which are agents/NAME.json in Causyne's home, and what is wrong with any.",
+		Args:    cobra.NoArgs,
 		Run: func(command *cobra.Command, _ []string) {
 			places, err := engine.Locate(a.dir)
 			if err == nil {

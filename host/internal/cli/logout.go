@@ -17,9 +17,10 @@ import (
 
 func (a *app) logoutCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "logout NAME",
-		Short: "Remove an endpoint, its stored secret and its list of models",
-		Args:  cobra.ExactArgs(1),
+		Use:     "logout NAME",
+		Short:   "Remove an endpoint, its stored secret and its list of models",
+		Example: "  causyne logout groq",
+		Args:    cobra.ExactArgs(1),
 		Run: func(_ *cobra.Command, args []string) {
 			a.interruptibly(func(ctx context.Context) error { return a.logout(ctx, args[0]) })
 		},

@@ -39,7 +39,9 @@ func (a *app) modelsCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "models [ENDPOINT]",
 		Short: "List the models of your endpoints, with their context windows and prices",
-		Args:  cobra.MaximumNArgs(1),
+		Example: `  causyne models
+  causyne models ollama --json`,
+		Args: cobra.MaximumNArgs(1),
 		Run: func(command *cobra.Command, args []string) {
 			a.fail(a.withSite(func(site *engine.Site) error { return listModels(command.Context(), site, args, asJSON) }))
 		},

@@ -24,6 +24,9 @@ import (
 func (a *app) sessionsCommand() *cobra.Command {
 	command := a.sessionsListCommand()
 	command.Use, command.Short = "sessions", "List, show, export, fork and delete sessions"
+	command.Example = `  causyne sessions
+  causyne sessions export > session.md
+  causyne sessions fork`
 	command.AddCommand(a.sessionsListCommand(), a.sessionsExportCommand(), &cobra.Command{
 		Use:   "show [ID]",
 		Short: "Print the whole history of a session (by default the latest) or of a subagent",

@@ -42,7 +42,7 @@ ID is a turn or a step from ` + "`causyne checkpoints`.",
 
 func (a *app) redoCommand() *cobra.Command {
 	f := reversalFlags{Reversal: engine.Reversal{Redo: true}}
-	return a.reversalCommand(&f, &cobra.Command{Use: "redo [ID]", Short: "Bring back what the last undo took back"})
+	return a.reversalCommand(&f, &cobra.Command{Use: "redo [ID]", Short: "Bring back what the last undo took back", Example: "  causyne redo --dry-run"})
 }
 
 func (a *app) reversalCommand(f *reversalFlags, command *cobra.Command) *cobra.Command {
@@ -116,9 +116,10 @@ func confirmReversal(ctx context.Context, command *cobra.Command) error {
 func (a *app) checkpointsCommand() *cobra.Command {
 	var asJSON, steps bool
 	command := &cobra.Command{
-		Use:   "checkpoints",
-		Short: "List the turns that changed files, newest first",
-		Args:  cobra.NoArgs,
+		Use:     "checkpoints",
+		Short:   "List the turns that changed files, newest first",
+		Example: "  causyne checkpoints --steps",
+		Args:    cobra.NoArgs,
 		Run: func(command *cobra.Command, _ []string) {
 			a.withCheckpoints(func(ctx context.Context, site *engine.Site) error {
 				list, err := site.Checkpoints(ctx)

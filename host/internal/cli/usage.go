@@ -34,9 +34,10 @@ func (a *app) usageCommand() *cobra.Command {
 	var asJSON bool
 	var days int
 	command := &cobra.Command{
-		Use:   "usage",
-		Short: "Show tokens and cost, by day and model",
-		Args:  cobra.NoArgs,
+		Use:     "usage",
+		Short:   "Show tokens and cost, by day and model",
+		Example: "  causyne usage --days 30",
+		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			if days < 1 || days > maxDays {
 				return fmt.Errorf("--days must be from 1 to %d", maxDays)

@@ -135,7 +135,7 @@ func (t *transcript) finishCall(result event.ToolResult) {
 	if c.Name == "" {
 		c.Name, c.started = result.Name, time.Now()
 	}
-	if c.Name == "todo_write" && !result.IsError && t.noteTodos(c.Arguments) {
+	if c.Name == todoTool && !result.IsError && t.noteTodos(c.Arguments) {
 		return
 	}
 	mark, text := styled.Good.Of(t.marks.done), strings.TrimSpace(result.Text)
@@ -186,6 +186,9 @@ func (t *transcript) foldDiff(title string, change diff, withNames bool) []style
 	t.fold(title, func() []styled.Line { return lines })
 	return append(lines[:maxDiffLines:maxDiffLines], styled.Row(styled.Dim.Format("  … %s · ctrl+o unfolds", count(len(lines)-maxDiffLines, "more line"))))
 }
+
+// todoTool is shown as the list that it writes, and not as a call.
+const todoTool = "todo_write"
 
 // The states of a to-do.
 const (

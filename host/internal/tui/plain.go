@@ -80,7 +80,7 @@ func (p *plain) draw() bool {
 	c, t := p.chat, &p.chat.transcript
 	running := map[*call]bool{}
 	for _, call := range t.calls {
-		if running[call] = true; !p.announced[call] {
+		if running[call] = true; !p.announced[call] && call.Name != todoTool {
 			t.print(activity, styled.Text(styled.Normal.Of("Running: "+call.Name+" "+subjectOf(call.ToolCall))))
 		}
 	}

@@ -212,7 +212,9 @@ func (t *transcript) live() []styled.Line {
 		lines = latest[max(0, len(latest)-2):]
 	}
 	for _, call := range t.calls {
-		lines = append(lines, call.live(t.marks)...)
+		if call.Name != todoTool {
+			lines = append(lines, call.live(t.marks)...)
+		}
 	}
 	if len(lines) == 0 {
 		return nil
