@@ -110,7 +110,7 @@ func (s *server) client() *protocol.Client {
 	}
 	client := protocol.NewClient(&protocol.Implementation{Name: "causyne", Version: version}, &protocol.ClientOptions{
 		Capabilities: &protocol.ClientCapabilities{
-			RootsV2:     &protocol.RootCapabilities{},
+			RootsV2:     &protocol.RootCapabilities{}, //nolint:staticcheck // servers in use still ask for roots
 			Elicitation: &protocol.ElicitationCapabilities{Form: &protocol.FormElicitationCapabilities{}, URL: &protocol.URLElicitationCapabilities{}},
 		},
 		ToolListChangedHandler:      func(context.Context, *protocol.ToolListChangedRequest) { note() },
@@ -120,7 +120,7 @@ func (s *server) client() *protocol.Client {
 	})
 	if s.Root != "" {
 		root := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(s.Root), "/")}
-		client.AddRoots(&protocol.Root{URI: root.String(), Name: filepath.Base(s.Root)}) //nolint:staticcheck // servers in use still ask for roots
+		client.AddRoots(&protocol.Root{URI: root.String(), Name: filepath.Base(s.Root)}) //nolint:staticcheck // as above
 	}
 	return client
 }
@@ -176,6 +176,9 @@ func (s *server) explain(err error) error {
 	}
 	if s.process != nil {
 		return s.process.explain(err)
+	}
+	if errors.Is(err, protocol.ErrSessionMissing) {
+		return errors.New("the server has forgotten the session (HTTP 404); the next call starts a new one")
 	}
 	return err
 }

@@ -135,3 +135,20 @@ func TestMCPNpxRunsAWorkspacesPackageOnlyIfItsFolderSaysSo(t *testing.T) {
 	definition["cwd"] = "${workspaceFolder}"
 	has(t, w.grantServer("s"), "the workspace supplied it")
 }
+
+func TestMCPServerAsksTheUserInTheChatAndShowsItsState(t *testing.T) {
+	w := newWorld(t)
+	w.defineServer("e", object{"command": "node", "args": []string{w.referenceServer("everything")}}, object{"timeoutMs": "2m"})
+	w.grantServer("e")
+	m := w.model(serverCall("e__trigger-elicitation-request"))
+	p := w.chat()
+	p.send("/mcp")
+	p.await("e  idle")
+	p.send("go")
+	p.await("Please provide inputs", "Decline")
+	p.keys("Down", "Enter")
+	p.idle("finished")
+	has(t, m.results()[0], "declined")
+	p.send("/mcp")
+	p.await("e  connected")
+}

@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -65,6 +66,21 @@ func TestMCPHeadersAreAddedByTheHostAndStayThere(t *testing.T) {
 
 	server.Close()
 	has(t, w.causyne("mcp", "test", "r").exits(1).stdout, "r: failed", "cannot reach "+server.URL)
+}
+
+func TestMCPServerThatForgetsItsSessionGetsANewOne(t *testing.T) {
+	w := newWorld(t)
+	var current atomic.Value
+	restart := func() { current.Store(mirrorServer(false)) }
+	restart()
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { current.Load().(http.Handler).ServeHTTP(w, r) }))
+	defer server.Close()
+	w.defineServer("r", object{"url": server.URL}, nil)
+	w.grantServer("r")
+	mirror := serverCall("r__mirror")
+	results := w.play(autonomously, mirror, after(restart, mirror), mirror)
+	has(t, results[1], "forgotten the session")
+	has(t, results[2], "in 2025-11-25")
 }
 
 // signInServer is an MCP server with its own authorization server, which says yes to everybody.
@@ -164,7 +180,8 @@ func (w *world) signInTo(name string) (said string) {
 	check(cmd.Start())
 	for lines.Scan() {
 		if said += lines.Text() + "\n"; strings.HasPrefix(lines.Text(), "http://127.0.0.1:") {
-			page := must(http.Get(lines.Text()))
+			page, err := http.Get(lines.Text())
+			check(err)
 			has(w, string(must(io.ReadAll(page.Body))), "go back to the terminal")
 			check(page.Body.Close())
 		}

@@ -219,7 +219,7 @@ func (a *app) mcpRemoveCommand() *cobra.Command {
 		}
 		r.say("Removed %s.", name)
 		if mcp.CheckName(name) != nil {
-			return nil // it never ran, and its name is not fit for a path
+			return nil //nolint:nilerr // it never ran, and its name is not fit for a path
 		}
 		_, err = r.signOut(ctx, name)
 		paths := []string{discovery.CacheDir(home, mcp.ID(name))}
