@@ -91,7 +91,7 @@ func (b *bench) search(ctx context.Context, w io.Writer) error {
 		return err
 	}
 	// Each has few matches, so that neither search stops early.
-	patterns := []string{`ErrHandlerTimeout`, `func \w+Deadline\w*\(parent`, `(?i)xylophone|quixotic|deadbeefcafe`, `\b[A-Z]{5}[a-z]{9}\b`}
+	patterns := []string{`ErrHandlerTimeout`, `func \w+Deadline\w*\(parent`, `(?i)gettysburg|quixotic`, `\b[A-Z]{5}[a-z]{9}\b`}
 	steps := []step{{"fs_list", "{}", func(result string) bool { return result != "" }}} // launches the plugin
 	ripgrep := make([]float64, len(patterns))
 	for i, pattern := range patterns {
