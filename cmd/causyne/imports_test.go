@@ -16,7 +16,7 @@ const module = "github.com/causyne/causyne/"
 
 // layers are the host's packages. Each imports only those of lower layers.
 var layers = [][]string{
-	{"conversation", "egress", "jail", "jsonl", "mode", "scratch", "shellrisk", "statefile", "textfile"},
+	{"conversation", "egress", "jail", "jsonl", "mode", "scratch", "shellrisk", "textfile"},
 	{"event", "manifest", "picture"},
 	{"access", "approval", "audit", "auth", "checkpoint", "config", "driver", "prompt", "session", "trust"},
 	{"author", "budget", "catalog", "denial", "endpoint", "launcher", "skill", "userhook"},

@@ -7,7 +7,7 @@ import (
 
 	"github.com/causyne/causyne/host/internal/manifest"
 	"github.com/causyne/causyne/host/internal/mode"
-	"github.com/causyne/causyne/host/internal/statefile"
+	"github.com/causyne/causyne/sdk/statefile"
 )
 
 const formatVersion = 1

@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/causyne/causyne/host/internal/manifest"
-	"github.com/causyne/causyne/host/internal/statefile"
+	"github.com/causyne/causyne/sdk/statefile"
 )
 
 // Platforms reads a list of OS/ARCH. "all" stands for those that have a jail, and an empty list for [Here].

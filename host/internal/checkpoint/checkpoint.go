@@ -14,7 +14,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/causyne/causyne/host/internal/statefile"
+	"github.com/causyne/causyne/sdk/statefile"
 )
 
 const (

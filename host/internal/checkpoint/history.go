@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/causyne/causyne/host/internal/statefile"
+	"github.com/causyne/causyne/sdk/statefile"
 )
 
 // ID names a turn, as in "7", or one of its steps, as in "7.2". Both count from 1.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/causyne/causyne/host/internal/launcher"
 	"github.com/causyne/causyne/host/internal/manifest"
-	"github.com/causyne/causyne/host/internal/statefile"
 	"github.com/causyne/causyne/sdk"
+	"github.com/causyne/causyne/sdk/statefile"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/causyne/causyne/host/internal/statefile"
+	"github.com/causyne/causyne/sdk/statefile"
 )
 
 const grantsVersion = 1

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/causyne/causyne/host/internal/statefile"
+	"github.com/causyne/causyne/sdk/statefile"
 )
 
 // maxNamed bounds the files that one message names.

@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/causyne/causyne/host/internal/statefile"
 	"github.com/causyne/causyne/sdk"
+	"github.com/causyne/causyne/sdk/statefile"
 )
 
 // packedPlatforms are those whose archives an export looks for.

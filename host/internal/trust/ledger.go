@@ -7,8 +7,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/causyne/causyne/host/internal/statefile"
 	"github.com/causyne/causyne/sdk"
+	"github.com/causyne/causyne/sdk/statefile"
 )
 
 const ledgerVersion = 1

@@ -13,8 +13,8 @@ import (
 	"strings"
 
 	"github.com/causyne/causyne/host/internal/manifest"
-	"github.com/causyne/causyne/host/internal/statefile"
 	"github.com/causyne/causyne/sdk"
+	"github.com/causyne/causyne/sdk/statefile"
 )
 
 const (

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/causyne/causyne/host/internal/statefile"
 	"github.com/causyne/causyne/host/internal/tui/editor"
 	"github.com/causyne/causyne/host/internal/tui/styled"
+	"github.com/causyne/causyne/sdk/statefile"
 )
 
 const (

@@ -12,7 +12,7 @@ import (
 	"syscall"
 
 	"github.com/causyne/causyne/host/internal/access"
-	"github.com/causyne/causyne/host/internal/statefile"
+	"github.com/causyne/causyne/sdk/statefile"
 )
 
 const (
