@@ -142,6 +142,9 @@ func (w *Window) answerRefusal(refusal *sdk.ProviderError) (shrunk bool, err err
 	if stated != nil {
 		size, _ := strconv.ParseInt(stated[1], 10, 64) // a few digits
 		tooMuch = min(tooMuch, size)
+	} else if taken := lastCount(w.Journal.Messages()); taken != nil {
+		// There is one retry, and after a leap even half may be too much. The last request is known to have fitted.
+		tooMuch = min(tooMuch, 2*max(taken.Tokens, smallestWindow))
 	}
 	return w.relieve(goal{aim: tooMuch / 2, high: tooMuch * 3 / 4, limit: max(tooMuch*9/10, smallestWindow)}, 1)
 }

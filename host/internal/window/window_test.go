@@ -128,6 +128,16 @@ func TestARefusalCompactsAndRetriesOnce(t *testing.T) {
 	}
 }
 
+func TestARefusalAfterALeapGoesBackToWhatFitted(t *testing.T) {
+	r := newRig(t, 0)
+	r.real = 8192
+	r.say(conversation.Say("task"))
+	must(0, r.step(output(30_000), output(30_000), output(30_000), output(30_000)))
+	if err := r.step(); err != nil || r.refusals != 1 {
+		t.Errorf("after %d refusals: %v", r.refusals, err)
+	}
+}
+
 func TestARefusalThatStatesTheWindowIsBelieved(t *testing.T) {
 	r := newRig(t, 200_000)
 	r.say(conversation.Say("task"))
