@@ -218,3 +218,20 @@ func TestACallThatCannotBeCheckpointedDoesNotRun(t *testing.T) {
 	w.causyne("undo", "--yes").exits(0)
 	w.absent("third")
 }
+
+func TestUndoSparesWhatTheUserEditsWhileTheModelThinks(t *testing.T) {
+	w := newWorld(t)
+	meanwhile := func(script string) step {
+		return after(func() { w.outside("sleep 0.15; " + script + "; sleep 0.15") }, say("done"))
+	}
+	w.turn("first", sh("touch agents 2>&1 && true"), meanwhile("touch users"))
+	has(w, w.causyne("undo", "--yes").exits(0).stdout, "delete    agents", "users (changed between the turn's calls)")
+	w.causyne("redo", "--yes").exits(0)
+	has(w, w.causyne("undo", "--yes", "--everything").exits(0).stdout, "delete    agents", "delete    users")
+
+	const job = "until [ -e go ]; do sleep 0.01; done; touch late"
+	for _, start := range []step{sh("(" + job + ") &"), call("shell", object{"command": job, "background": true})} {
+		w.turn("second", start, meanwhile("touch go; until [ -e late ]; do sleep 0.01; done"))
+		has(w, w.causyne("undo", "--yes").exits(0).stdout, "delete    late")
+	}
+}

@@ -75,6 +75,8 @@ type turn struct {
 	// Steps are the calls that named their paths. Whole starts at the first call that did not.
 	Steps []*step `json:"steps,omitempty"`
 	Whole *whole  `json:"whole,omitempty"`
+	// Pauses may lack the latest, if the run died.
+	Pauses []pause `json:"pauses,omitempty"`
 	// Open is set until the last snapshot is taken.
 	Open bool `json:"open,omitempty"`
 	// Abandoned is set if a later run took that snapshot. Ended is then when the turn's own run ended, if that is known.

@@ -19,8 +19,9 @@ type Plan struct {
 	Last bool
 	Tip  json.RawMessage
 
-	turn *turn
-	step *step
+	everything bool
+	turn       *turn
+	step       *step
 	// moves lead from what is there to what is wanted, each folder before what it holds.
 	moves []move
 }
@@ -33,10 +34,11 @@ type move struct {
 
 // Reasons against a move.
 const (
-	changedSince = "changed since"
-	holdsOthers  = "it holds other files"
-	folderGone   = "its folder is gone"
-	movedIn      = "moved from a path that was not kept"
+	changedSince   = "changed since"
+	changedBetween = "changed between the turn's calls"
+	holdsOthers    = "it holds other files"
+	folderGone     = "its folder is gone"
+	movedIn        = "moved from a path that was not kept"
 )
 
 // Changed lists the paths that the plan writes or removes, as [Quote] writes them.
@@ -61,7 +63,7 @@ func (tx *transaction) plan(ctx context.Context, request Request) (*Plan, error)
 		return nil, err
 	}
 	t, s := tx.find(id)
-	p := &Plan{ID: id, Redo: request.Redo, Origin: t.Origin, Last: s == nil && tx.isLast(t), Tip: t.Tip, turn: t, step: s}
+	p := &Plan{ID: id, Redo: request.Redo, Origin: t.Origin, Last: s == nil && tx.isLast(t), Tip: t.Tip, everything: request.Everything, turn: t, step: s}
 	var changes changeSet
 	if s != nil {
 		changes, err = tx.objects.changesOfStep(s)
@@ -71,51 +73,48 @@ func (tx *transaction) plan(ctx context.Context, request Request) (*Plan, error)
 	if err != nil {
 		return nil, fmt.Errorf("checkpoint %s cannot be used: %w", id, err)
 	}
+	foreign := map[string]bool{}
+	if s == nil && !p.Redo && !p.everything {
+		if foreign, err = tx.objects.foreignEdits(t, changes); err != nil {
+			return nil, fmt.Errorf("checkpoint %s cannot be used: %w", id, err)
+		}
+	}
 	sorted := changes.sorted()
 	survey := &survey{transaction: tx, resuming: tx.Restoring == id, names: map[string][]string{}}
-	soleCopy := soleCopies(sorted)
+	var soleCopy map[string]bool
+	if !p.Redo {
+		soleCopy = tx.soleCopies(t, sorted)
+	}
 	var unseen []move
-	for _, c := range sorted {
+	for i, c := range sorted {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
 		objection := ""
-		if !t.Ended.IsZero() && time.Unix(0, c.after.stamp.changed).After(t.Ended) {
+		switch {
+		case !t.Ended.IsZero() && time.Unix(0, c.after.stamp.changed).After(t.Ended):
 			objection = changedSince
-		} else if soleCopy[c.path] {
+		case soleCopy[c.path]:
 			objection = movedIn
+		case foreign[c.path]:
+			objection = changedBetween
 		}
 		if c.omitted() == 0 && c.before.kept() && c.after.omitted != 0 {
 			unseen = append(unseen, move{c, "what it holds was " + c.after.omitted.String()})
 		}
 		if !p.Redo {
-			c = c.reversed()
+			sorted[i] = c.reversed()
 		}
-		if m, needed := survey.judge(c, objection); needed {
+		if m, needed := survey.judge(sorted[i], objection); needed {
 			p.moves = append(p.moves, m)
 		}
 	}
 	survey.checkFolders(p.moves)
+	for spareRenamed(sorted, p.moves) {
+		survey.checkFolders(p.moves)
+	}
 	p.moves = append(p.moves, unseen...)
 	return p, nil
-}
-
-// soleCopies finds the new paths that are only a new name for something that was left out. An undo would remove them, and could not bring that back.
-func soleCopies(changes []change) map[string]bool {
-	// Inodes are used again at once, but not with the same time.
-	identity := func(e entry) stamp { return stamp{inode: e.stamp.inode, modified: e.stamp.modified} }
-	lost, found := map[stamp]bool{}, map[string]bool{}
-	for _, c := range changes {
-		if c.before.omitted != 0 && c.before.stamp.inode != 0 {
-			lost[identity(c.before)] = true
-		}
-	}
-	for _, c := range changes {
-		if parent, _ := split(c.path); !c.before.exists() && (found[parent] || lost[identity(c.after)]) {
-			found[c.path] = true
-		}
-	}
-	return found
 }
 
 // cause drops the operation and the path from an error, since the report names the path itself.

@@ -29,6 +29,8 @@ type Recorder struct {
 	// What changes after that time is not the turn's doing.
 	AtDeath func(path string) error
 
+	activity activity
+
 	mu     sync.Mutex
 	number int
 	// lease is locked for as long as the turn runs.
@@ -91,6 +93,12 @@ func (r *Recorder) End(ctx context.Context) error {
 		if t == nil {
 			return errDropped
 		}
+		// The pauses are saved first, since an interrupt leaves little time for the snapshot.
+		if t.Pauses = r.activity.soFar(); len(t.Pauses) > 0 && t.Whole != nil {
+			if err := tx.save(); err != nil {
+				return err
+			}
+		}
 		if err := tx.closeTurn(ctx, t); err != nil {
 			return err
 		}
@@ -116,6 +124,7 @@ func (r *Recorder) update(ctx context.Context, change func(*transaction, *turn) 
 			first = true // so that the next call begins anew
 			return errDropped
 		}
+		t.Pauses = r.activity.soFar()
 		if err := change(tx, t); err != nil {
 			return err
 		}

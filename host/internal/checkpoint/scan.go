@@ -216,11 +216,16 @@ func (s *scan) keep(e *entry, was entry, dir *os.Root, info fs.FileInfo) (err er
 
 // isSettled reports whether the clock has ticked since a file's last change. Until it has, another write may leave the same stamp.
 func isSettled(s stamp, now time.Time) bool {
-	changed, tick := time.Unix(0, max(s.changed, s.modified)), fineTick
-	if changed.Nanosecond() == 0 {
-		tick = coarseTick
+	changed := time.Unix(0, max(s.changed, s.modified))
+	return now.Sub(changed) > tickOf(changed)
+}
+
+// tickOf is how far a time from a file system may be behind.
+func tickOf(t time.Time) time.Duration {
+	if t.Nanosecond() == 0 {
+		return coarseTick
 	}
-	return now.Sub(changed) > tick
+	return fineTick
 }
 
 // seal stores a folder's tree, once those of its subfolders are stored.

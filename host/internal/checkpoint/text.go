@@ -3,6 +3,7 @@ package checkpoint
 import (
 	"fmt"
 	"io/fs"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -70,6 +71,9 @@ func (p *Plan) Preview(all bool) string {
 	verb := p.verb()
 	writeList(&text, strings.ToUpper(verb[:1])+verb[1:]+" "+p.Subject()+":", lines, all)
 	writeList(&text, "Left alone:", p.skips(), all)
+	if slices.ContainsFunc(p.moves, func(m move) bool { return m.skipped == changedBetween }) {
+		text.WriteString("What changed between calls is probably your own work. `causyne undo --everything` takes it back too.\n")
+	}
 	if p.step == nil && p.turn.Whole != nil && len(p.turn.Whole.LeftOut) > 0 {
 		fmt.Fprintf(&text, "Not in the checkpoint: %s.\n", p.turn.Whole.LeftOut)
 	}

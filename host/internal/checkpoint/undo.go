@@ -23,6 +23,8 @@ type Request struct {
 	// ID names what to undo or redo. If it is zero, that is the latest turn, or with Step, the latest step.
 	ID   ID
 	Step bool
+	// Everything makes the undo of a turn take what changed between its calls too.
+	Everything bool
 	// Session, if set, is the only one that the latest is looked for in.
 	Session string
 }
@@ -45,7 +47,7 @@ func (s *Store) Preview(ctx context.Context, request Request) (plan *Plan, err e
 // After an error the request can be made again, and goes on where it stopped.
 func (s *Store) Apply(ctx context.Context, previewed *Plan, tip json.RawMessage) (done *Plan, err error) {
 	err = s.transact(ctx, func(tx *transaction) error {
-		if done, err = tx.plan(ctx, Request{Redo: previewed.Redo, ID: previewed.ID}); err != nil {
+		if done, err = tx.plan(ctx, Request{Redo: previewed.Redo, ID: previewed.ID, Everything: previewed.everything}); err != nil {
 			return err
 		}
 		if done.step != nil && !done.Redo && len(done.Changed()) == 0 && len(done.moves) > 0 {

@@ -37,6 +37,7 @@ ID is a turn or a step from ` + "`causyne checkpoints`.",
   causyne undo 7.2`,
 	})
 	command.Flags().BoolVar(&f.Step, "step", false, "undo only the last call of a file tool")
+	command.Flags().BoolVar(&f.Everything, "everything", false, "also take back what changed between the turn's calls, which may be your own work")
 	return command
 }
 

@@ -45,8 +45,8 @@ func (s *Session) endRecording(ctx context.Context) {
 }
 
 // checkpoint is [gate.Gate.Checkpoint].
-func (s *Session) checkpoint(ctx context.Context, call conversation.Call, names []string) (after func(), err error) {
-	recorder, after := s.recorder.Load(), func() {}
+func (s *Session) checkpoint(ctx context.Context, call conversation.Call, names []string) (_ func(), err error) {
+	recorder, afterStep := s.recorder.Load(), func() {}
 	slow := time.AfterFunc(slowSnapshot, func() { s.warn("Taking a checkpoint for undo. The first in a large folder is the slowest.") })
 	defer slow.Stop()
 	var leftOut checkpoint.LeftOut
@@ -56,12 +56,30 @@ func (s *Session) checkpoint(ctx context.Context, call conversation.Call, names 
 	case len(paths) > 0:
 		var closeStep func(context.Context) error
 		closeStep, leftOut, err = recorder.BeforeStep(ctx, call.Name, paths)
-		after = func() { _ = closeStep(ctx) } // the turn's end tries again, and reports a failure
+		afterStep = func() { _ = closeStep(ctx) } // the turn's end tries again, and reports a failure
 	}
 	if unexpected := leftOut.Unexpected(); len(unexpected) > 0 {
 		s.warn(fmt.Sprintf("Undo will not cover %s.", unexpected))
 	}
-	return after, err
+	if err != nil {
+		return nil, err
+	}
+	ended := recorder.Running()
+	if lingers(call) {
+		return afterStep, nil
+	}
+	return func() { ended(); afterStep() }, nil
+}
+
+// lingers reports whether a command may go on writing after its result: it is a job, or has a lone "&".
+func lingers(call conversation.Call) bool {
+	var arguments struct {
+		Command    string
+		Background any
+	}
+	_ = json.Unmarshal([]byte(call.Arguments), &arguments) // other tools have other arguments
+	return arguments.Background != nil && arguments.Background != false ||
+		strings.Contains(strings.NewReplacer("&&", "", ">&", "", "<&", "", "&>", "", "|&", "").Replace(arguments.Command), "&")
 }
 
 // reach lists what a file tool may change in the workspace, given the names that the model wrote.

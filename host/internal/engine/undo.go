@@ -25,6 +25,8 @@ type Reversal struct {
 	Step   bool
 	// FilesOnly leaves the conversation where it is.
 	FilesOnly bool
+	// Everything is [checkpoint.Request.Everything].
+	Everything bool
 }
 
 // Preview is an undo or a redo that has not been carried out. Its texts hold names from the workspace.
@@ -63,7 +65,7 @@ func (s *Session) Diff(ctx context.Context, all bool) (string, error) {
 }
 
 func (s *Site) preview(ctx context.Context, r Reversal, open *session.Session) (_ *Preview, err error) {
-	request := checkpoint.Request{Redo: r.Redo, Step: r.Step}
+	request := checkpoint.Request{Redo: r.Redo, Step: r.Step, Everything: r.Everything}
 	if open != nil {
 		request.Session = open.ID
 	}
