@@ -36,13 +36,19 @@ func (w *world) editor(flags ...string) *editor {
 
 // opened starts a session.
 func (e *editor) opened() *editor {
+	e.openedIn(e.w.workspace)
+	return e
+}
+
+// openedIn starts a session with the editor's own MCP servers, and returns its id.
+func (e *editor) openedIn(workspace string, servers ...any) string {
 	var response struct{ Result struct{ SessionID string } }
-	text := e.request("session/new", object{"cwd": e.w.workspace, "mcpServers": []any{}})
+	text := e.request("session/new", object{"cwd": workspace, "mcpServers": append([]any{}, servers...)})
 	if check(json.Unmarshal([]byte(text), &response)); response.Result.SessionID == "" {
 		e.w.Fatal(text)
 	}
 	e.session = response.Result.SessionID
-	return e
+	return e.session
 }
 
 func (e *editor) send(message object) {
@@ -57,6 +63,12 @@ func (e *editor) request(method string, params object) string {
 	e.w.Helper()
 	e.ids++
 	e.send(object{"id": e.ids, "method": method, "params": params})
+	return e.response(method)
+}
+
+// response reads up to the next one, and meanwhile answers what the user is asked.
+func (e *editor) response(method string) string {
+	e.w.Helper()
 	for {
 		line, err := e.out.ReadString('\n')
 		var message struct {

@@ -33,6 +33,8 @@ type server struct {
 	// conn is set once ready is closed.
 	conn  *protocol.AgentSideConnection
 	ready chan struct{}
+	// present ends when the editor has no more to say, and so do its prompts.
+	present context.Context
 	// forms is set if the editor can put a question to the user.
 	forms    atomic.Bool
 	sessions sync.Map
@@ -40,14 +42,23 @@ type server struct {
 
 // Serve answers an editor until it hangs up or ctx ends, and then closes its sessions.
 func Serve(ctx context.Context, in io.Reader, out io.Writer, config Config) error {
-	s := &server{Config: config, ready: make(chan struct{})}
-	s.conn = protocol.NewAgentSideConnection(s, out, in)
+	present, leave := context.WithCancel(ctx)
+	defer leave()
+	s := &server{Config: config, ready: make(chan struct{}), present: present}
+	w := &wire{out: out, answered: make(chan struct{}, 1)}
+	messages, library := io.Pipe()
+	s.conn = protocol.NewAgentSideConnection(s, w, messages)
 	close(s.ready)
+	ended := make(chan error, 1)
+	go func() { ended <- w.relay(library, in) }()
+	var err error
 	select {
 	case <-ctx.Done():
 	case <-s.conn.Done():
+	case err = <-ended:
+		leave()
+		w.drain()
 	}
-	var err error
 	for id := range s.sessions.Range {
 		err = errors.Join(err, s.close(id.(protocol.SessionId)))
 	}

@@ -3,8 +3,10 @@ package acp
 import (
 	"context"
 	"fmt"
+	"hash/crc32"
 	"strings"
 	"time"
+	"unicode"
 
 	protocol "github.com/coder/acp-go-sdk"
 
@@ -37,6 +39,7 @@ func (s *session) offerServer(ctx context.Context, d mcp.Definition) error {
 		return err
 	}
 	proposal := mcp.Propose(mcp.Server{Definition: d}, s.site.Planner, nil)
+	proposal.Notes = append(proposal.Notes, fmt.Sprintf("it is the editor's; to grant it more, or for good, first add it with `causyne mcp add %s`", d.Name))
 	chosen := s.choose(ctx, event.ToolCall{Name: "Start the MCP server", Subject: d.Name},
 		[]protocol.ToolCallContent{asText(fenced("", headless.Printable(proposal.Describe(d))))},
 		[]protocol.PermissionOption{
@@ -68,6 +71,18 @@ func definitionOf(server protocol.McpServer) (d mcp.Definition, supported bool) 
 	for _, header := range headers {
 		d.Headers[header.Name] = header.Value
 	}
-	d.Name = strings.Join(strings.Fields(d.Name), "-") // an editor's names are titles
+	d.Name = nameOf(d.Name)
 	return d, true
+}
+
+// nameOf makes a server's name of an editor's, which is a title.
+func nameOf(title string) string {
+	if mcp.CheckName(title) == nil {
+		return title
+	}
+	words := strings.FieldsFunc(title, func(r rune) bool { return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	if name := strings.Join(words, "-"); mcp.CheckName(name) == nil {
+		return name
+	}
+	return fmt.Sprintf("editor-%08x", crc32.ChecksumIEEE([]byte(title)))
 }

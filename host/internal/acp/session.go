@@ -34,7 +34,7 @@ type session struct {
 
 func newSession(s *server, site *engine.Site, offered []protocol.McpServer) *session {
 	opened := &session{server: s, site: site, offered: offered, view: newView()}
-	opened.closing, opened.end = context.WithCancel(context.Background())
+	opened.closing, opened.end = context.WithCancel(s.present)
 	return opened
 }
 
@@ -73,7 +73,9 @@ func (s *session) prompt(ctx context.Context, blocks []protocol.ContentBlock) (p
 	case ctx.Err() != nil:
 		return protocol.StopReasonCancelled, nil
 	case done.Status == event.Limited:
-		s.emit(event.Notice{Text: done.Text})
+		if s.emit(event.Notice{Text: done.Text}); done.Spent {
+			return protocol.StopReasonMaxTokens, nil
+		}
 		return protocol.StopReasonMaxTurnRequests, nil
 	case done.Status == event.Failed:
 		return "", errors.New(done.Text)

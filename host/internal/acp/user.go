@@ -54,11 +54,17 @@ func why(r approval.Request) string {
 }
 
 // choose returns the option that the user picked, or "". What has no id is shown as a call of its own for that time.
-func (s *session) choose(ctx context.Context, about event.ToolCall, content []protocol.ToolCallContent, options []protocol.PermissionOption) protocol.PermissionOptionId {
+func (s *session) choose(ctx context.Context, about event.ToolCall, content []protocol.ToolCallContent, options []protocol.PermissionOption) (chosen protocol.PermissionOptionId) {
 	if about.ID == "" {
 		about.ID = "prompt_" + rand.Text()
 		s.send(s.start(about))
-		defer s.update(about.ID, protocol.ToolCallStatusCompleted, content...)
+		defer func() {
+			status := protocol.ToolCallStatusCompleted
+			if chosen == "" || chosen == "no" {
+				status = protocol.ToolCallStatusFailed
+			}
+			s.update(about.ID, status, content...)
+		}()
 	}
 	response, err := s.conn.RequestPermission(ctx, protocol.RequestPermissionRequest{SessionId: s.id, Options: options, ToolCall: protocol.ToolCallUpdate{
 		ToolCallId: protocol.ToolCallId(about.ID), Title: protocol.PatchSet(title(about.Name, about.Subject)),

@@ -76,7 +76,7 @@ func (a *Agent) Run(ctx context.Context, task conversation.Message) event.Done {
 	case err == nil:
 		return done
 	case overBudget:
-		return event.Done{Status: event.Limited, Text: err.Error()}
+		return event.Done{Status: event.Limited, Spent: true, Text: err.Error()}
 	case ctx.Err() != nil:
 		return interrupted
 	}
@@ -158,7 +158,7 @@ func (a *Agent) conclude(reply model.Reply) event.Done {
 	text := reply.Message.Text()
 	switch {
 	case reply.Stop == sdk.StopLength:
-		return event.Done{Status: event.Limited, Text: "The model's reply was cut by its output token limit; --continue goes on from there."}
+		return event.Done{Status: event.Limited, Spent: true, Text: "The model's reply was cut by its output token limit; --continue goes on from there."}
 	case reply.Stop == sdk.StopFiltered:
 		return event.Done{Status: event.Failed, Text: "The vendor's content filter ended the reply."}
 	case text == "":

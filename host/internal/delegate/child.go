@@ -68,7 +68,7 @@ func (c *child) salvage(done event.Done) string {
 	switch {
 	case done.Status == event.Finished:
 		why = "It gave no answer."
-	case done.Status == event.Limited && c.steps >= c.profile.MaxSteps:
+	case done.Status == event.Limited && !done.Spent && c.steps >= c.profile.MaxSteps:
 		why = fmt.Sprintf("It reached its ceiling of %d steps.", c.profile.MaxSteps)
 	}
 	text := "[The subagent stopped early. " + why + "]"

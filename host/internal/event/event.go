@@ -136,6 +136,8 @@ type Done struct {
 	Status Status `json:"status"`
 	// Text is the model's answer, or else why there is none.
 	Text string `json:"text"`
+	// Spent is set when the limit that was reached is one of tokens or cost, and not of steps.
+	Spent bool `json:"-"`
 }
 
 // Status is how a run ended.
