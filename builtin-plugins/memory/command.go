@@ -3,6 +3,7 @@ package memory
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/causyne/causyne/sdk"
@@ -49,9 +50,15 @@ func (s store) list() (string, error) {
 }
 
 func (s store) addFrom(words []string) (string, error) {
-	var global, always bool
-	for ; len(words) > 0 && strings.HasPrefix(words[0], "--"); words = words[1:] {
+	// Flags may also follow a text that quotes hold together. Among loose words they are text.
+	if len(words) > 1 && strings.Contains(words[0], " ") && !slices.ContainsFunc(words[1:], func(word string) bool { return !strings.HasPrefix(word, "--") }) {
+		words = slices.Concat(words[1:], words[:1])
+	}
+	var global, always, ended bool
+	for ; !ended && len(words) > 0 && strings.HasPrefix(words[0], "--") && !strings.Contains(words[0], " "); words = words[1:] {
 		switch words[0] {
+		case "--":
+			ended = true
 		case "--global":
 			global = true
 		case "--always":

@@ -13,6 +13,10 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/tailscale/hujson"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/causyne/causyne/sdk"
 	"github.com/causyne/causyne/sdk/task"
 )
@@ -35,7 +39,7 @@ var npmTools = [][2]string{
 type sample struct {
 	Prompt     string
 	Keywords   []string
-	Archetype  sdk.Shape
+	Archetype  string
 	Steps      []step
 	Uses, Wins int
 }
@@ -68,8 +72,12 @@ func readSamples(path string) ([]json.RawMessage, error) {
 		return nil, errors.New("it is larger than the limit of 1 MiB")
 	}
 	var entries []json.RawMessage
-	if err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), &entries); err != nil {
-		return nil, fmt.Errorf(`it must be a UTF-8 JSON array of {"prompt", "steps"}: %w`, err)
+	data, _, _ = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data) // these decoders replace, and do not fail
+	if data, err = hujson.Standardize(data); err == nil {
+		err = json.Unmarshal(data, &entries)
+	}
+	if err != nil {
+		return nil, fmt.Errorf(`it must be a JSON array of {"prompt", "steps"}: %w`, err)
 	}
 	return entries, nil
 }
@@ -82,6 +90,7 @@ func (c *cache) study(entry json.RawMessage) error {
 	}
 	var tools []string
 	for _, step := range s.Steps {
+		step.Tool = strings.TrimSpace(step.Tool)
 		if i := slices.IndexFunc(npmTools, func(names [2]string) bool { return names[0] == step.Tool }); i >= 0 {
 			step.Tool = npmTools[i][1]
 		}
@@ -89,10 +98,11 @@ func (c *cache) study(entry json.RawMessage) error {
 			tools = append(tools, strings.ReplaceAll(step.Tool, ".", "_"))
 		}
 	}
-	shape, keys := cmp.Or(s.Archetype, task.Shape(s.Prompt)), c.keys(task.Keywords(s.Prompt+" "+strings.Join(s.Keywords, " ")))
+	shape := cmp.Or(sdk.Shape(strings.ToLower(strings.TrimSpace(s.Archetype))), task.Shape(s.Prompt))
+	keys := c.keys(task.Keywords(s.Prompt + " " + strings.Join(s.Keywords, " ")))
 	switch {
 	case !slices.Contains(shapes, shape):
-		return fmt.Errorf(`it needs an "archetype" among %q`, shapes)
+		return fmt.Errorf(`it needs an "archetype" among %q, and has %.40q`, shapes, s.Archetype)
 	case len(keys) == 0:
 		return errors.New(`its "prompt" has no telling words`)
 	}

@@ -1,10 +1,12 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -43,7 +45,8 @@ func TestAFinishedTaskLeavesAPlanThatHintsAndLoadsTools(t *testing.T) {
 	}
 	has(t, w.causyne("run", "/plans").exits(0).stdout, "fs_list, fs_read", "1 exact")
 
-	w.write(w.home+"/samples.json", `[{"prompt": "research some library", "steps": ["web_search", "web_fetch"]}]`)
+	w.write(w.home+"/samples.json", `[{"prompt": "some library", "archetype": "Research ", "steps": ["web_search", "web_fetch"]}, /* more */]`)
+	has(t, w.causyne("plans", "import", "absent.json").exits(2).stderr, "no such file")
 	has(t, w.causyne("plans", "import", "../home/samples.json").exits(0).stdout, "Imported 1 of 1")
 	w.causyne("plans", "forget", "1").exits(0)
 	has(t, w.causyne("plans", "forget", "1").exits(1).stderr, "no plan")
@@ -59,8 +62,10 @@ func TestFactsAreRecalledInTheirWorkspaceOrEverywhere(t *testing.T) {
 	}
 	results := w.play(nil, remember("Postgres listens on 5433", false), remember("planted", true))
 	has(t, results[1], "every workspace", "--allow memory")
-	w.causyne("memory", "add", "--global", "Postgres is slow on Mondays").exits(0)
-	w.causyne("memory", "add", "the logo is teal").exits(0)
+	has(t, w.causyne("memory", "add", "Postgres is slow on Mondays", "--global").exits(0).stdout, "g1")
+	w.causyne("memory", "add", "the logo is teal", "-C", w.workspace).exits(0)
+	w.causyne("memory", "edit", "w2").exits(2)
+	has(t, w.causyne("run", `/memory add "no tabs" --global`).exits(0).stdout, "g2")
 
 	first, _ := w.firstRequest("start postgres")
 	has(t, first.raw, "5433", "Mondays")
@@ -71,7 +76,7 @@ func TestFactsAreRecalledInTheirWorkspaceOrEverywhere(t *testing.T) {
 	has(t, m.last().raw, "Mondays")
 	lacks(t, m.last().raw, "5433")
 
-	w.causyne("memory", "forget", "w1", "w2", "g1").exits(0)
+	w.causyne("memory", "forget", "w1", "w2", "g1", "g2").exits(0)
 	if _, launched := w.firstRequest("start postgres"); launched != "openai" {
 		t.Errorf("with no facts, %s ran", launched)
 	}
@@ -159,8 +164,14 @@ func TestAPromptOrASkillIsASlashCommand(t *testing.T) {
 	w := newWorld(t)
 	w.write(".causyne/prompts/fix.md", "---\ndescription: d\n---\nRepair $2, not $1.")
 	w.write(w.causyneHome+"/prompts/git/sum.md", "Sum up.")
+	w.write(".agents/skills/pay/SKILL.md", "---\ndescription: d\x00\n---\nRun awk '{print $1}'.")
+	w.write(".causyne/prompts/blank.md", "")
+	listed := w.causyne("skills", "list").exits(0).stdout
+	has(t, listed, "blank.md is left out: it has no text")
+	lacks(t, listed, `\x00`)
 	for task, want := range map[string]string{
 		`/fix one "two words"`: "Repair two words, not one.", "/git:sum briefly": `Sum up.\n\nbriefly`, "/code-review": "git diff", "/usr/bin is odd": "/usr/bin is odd",
+		"/pay now": `{print $1}'.\n\nnow`,
 	} {
 		first, _ := w.firstRequest(task)
 		has(t, first.raw, want)
@@ -181,4 +192,62 @@ func TestTheToDoListAndQuestions(t *testing.T) {
 	e.prompt("task")
 	has(t, m.results()[0], "answered: blue")
 	e.quit()
+}
+
+func TestAYesEnablesTheBrowserAndOnlyASuccessfulLookEndsTheFinishCheck(t *testing.T) {
+	w := newWorld(t)
+	w.browserRegistry()
+	port := freeWebPort()
+	app := fmt.Sprint("http://localhost:", port)
+	page := func(text string) step { return call("fs_write", object{"path": "index.html", "content": "<p>" + text}) }
+	m := w.model(
+		page("one"), say("done"), call("request_capability", object{"kind": "plugin", "target": "browser", "reason": "to look"}),
+		serveWorkspace(port), browse(visit(app), "snapshot"), say("seen"),
+		page("two"), browse(`extract "selector": "#absent", "timeout": "50ms"`), call("fs_read", object{"path": "index.html"}), say("done"), say("sent back"),
+		page("three"), browse("reload", "snapshot"), say("seen again"),
+	)
+	e := w.editor().opened().always("once")
+	for _, step := range []struct {
+		sentBack int
+		want     string
+	}{{1, "paragraph"}, {2, "open it with browser_act"}, {2, "three"}} {
+		has(t, e.prompt("task"), "end_turn")
+		has(t, m.last().raw, step.want)
+		if n := strings.Count(m.last().raw, "have not looked"); n != step.sentBack {
+			t.Errorf("sent back %d times, want %d: %q", n, step.sentBack, m.results())
+		}
+	}
+	has(t, e.asked[0], "it enables this plugin")
+	has(t, m.all()[3].toolNames(), "browser_act")
+	e.quit()
+}
+
+func TestPlanLookupsCoolDownWhileLearningGoesOn(t *testing.T) {
+	w := newWorld(t)
+	var samples []object
+	for i := range 10 {
+		samples = append(samples, object{"prompt": fmt.Sprintf("word%d other%[1]d", i), "archetype": "debug", "steps": []string{"fs_read", "shell"}})
+	}
+	w.write("samples.json", string(must(json.Marshal(samples))))
+	w.model()
+	e := w.editor().opened()
+	e.prompt("/plans import samples.json")
+	has(t, e.shown(), "Imported 10 of 10")
+	for range 20 {
+		e.prompt("debug something unheard of")
+	}
+	e.quit()
+	const task = "debug the checkout crash"
+	if _, launched := w.firstRequest(task, call("fs_list", object{}), call("fs_find", object{"pattern": "*"})); launched != "openai" {
+		t.Errorf("during the pause, %s ran", launched)
+	}
+	has(t, w.causyne("plans").exits(0).stdout, "20 missed", "paused", "fs_list, fs_find")
+
+	file := w.causyneHome + "/state/plans/plans.json"
+	w.write(file, regexp.MustCompile(`"coolUntil": *\d+`).ReplaceAllString(w.read(file), `"coolUntil": 1`))
+	w.firstRequest(task, call("fs_list", object{}))
+	first, _ := w.firstRequest(task, call("fs_list", object{}), call("fs_find", object{"pattern": "*"}))
+	has(t, first.raw, "in this order: fs_list, fs_find")
+	// The hint is not taken for a part of the task, which would teach a second plan.
+	lacks(t, w.causyne("plans").exits(0).stdout, "\n12 ")
 }

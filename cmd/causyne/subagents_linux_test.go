@@ -186,3 +186,33 @@ func TestARequestIsWholeAfterTheProviderHasForgottenItsConversation(t *testing.T
 		t.Errorf("%d requests, and the last had %q", len(m["task"].all()), results)
 	}
 }
+
+func TestUndoTakesBackWhatSubagentsWroteAtOnce(t *testing.T) {
+	w := newWorld(t)
+	const before, edited = "a\nb\nc\nd\n", "a!\nb!\nc!\nd!\n"
+	w.write("shared", before)
+	w.profile("writer", object{"toolScope": []string{"fs_*", "shell"}})
+	var ready sync.WaitGroup
+	var calls []any
+	scripts := map[string][]step{}
+	for _, name := range strings.Fields(before) {
+		ready.Add(1)
+		edit := call("fs_edit", object{"path": "shared", "edits": []any{object{"old_string": name, "new_string": name + "!"}}})
+		last := call("fs_write", object{"path": "made/" + name, "content": name})
+		if name == "d" {
+			last = sh("mkdir -p made && echo d > made/d")
+		}
+		scripts[name] = []step{after(func() { ready.Done(); ready.Wait() }, edit), last}
+		calls = append(calls, "delegate", object{"prompt": name, "profile": "writer"})
+	}
+	scripts["task"] = []step{call(calls...)}
+	w.cast(scripts)
+	w.causyne("run", "task").exits(0)
+	has(t, w.read("shared"), edited)
+
+	w.causyne("undo", "--yes").exits(0)
+	has(t, w.read("shared"), before)
+	w.absent("made")
+	w.causyne("redo", "--yes").exits(0)
+	has(t, w.outside("cat shared made/*"), edited+"abcd")
+}

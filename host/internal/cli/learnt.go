@@ -3,7 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"slices"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -12,34 +12,57 @@ import (
 )
 
 func (a *app) plansCommand() *cobra.Command {
-	return a.relay(&cobra.Command{
-		Use:       "plans [list | import FILE | forget ID... | forget all]",
-		Short:     "Show, import and forget the plans learnt from finished tasks",
-		Example:   "  causyne plans\n  causyne plans import samples.json\n  causyne plans forget 3",
-		ValidArgs: []string{"list", "import", "forget"},
-	})
+	command := a.relay("plans", "plans", "Show, import and forget the plans learnt from finished tasks", cobra.NoArgs)
+	command.Example = "  causyne plans\n  causyne plans import samples.json\n  causyne plans forget 3"
+	command.AddCommand(
+		a.relay("plans", "list", "List the plans, and how often lookups hit", cobra.NoArgs),
+		a.relay("plans", "import FILE", "Learn from a JSON array of samples", cobra.ExactArgs(1)),
+		a.relay("plans", "forget ID... | all", "Remove plans", cobra.MinimumNArgs(1)),
+	)
+	return command
 }
 
 func (a *app) memoryCommand() *cobra.Command {
-	command := a.relay(&cobra.Command{
-		Use:       "memory [list | add [--global] [--always] TEXT | edit ID TEXT | forget ID...]",
-		Short:     "List, add, edit and forget remembered facts",
-		Example:   "  causyne memory add \"the tests need Postgres on port 5433\"\n  causyne memory add --global --always \"answer briefly\"\n  causyne memory forget w1",
-		ValidArgs: []string{"list", "add", "edit", "forget"},
-	})
-	command.Flags().SetInterspersed(false) // the plugin reads its own flags
+	command := a.relay("memory", "memory", "List, add, edit and forget remembered facts", cobra.NoArgs)
+	command.Example = "  causyne memory add \"the tests need Postgres on port 5433\"\n  causyne memory add --global --always \"answer briefly\"\n  causyne memory forget w1"
+	add := &cobra.Command{Use: "add TEXT", Short: "Remember a fact", Args: cobra.MinimumNArgs(1)}
+	global := add.Flags().Bool("global", false, "recall it in every workspace")
+	always := add.Flags().Bool("always", false, "recall it for every task, not only related ones")
+	add.Run = func(command *cobra.Command, text []string) {
+		words := []string{"add"}
+		if *global {
+			words = append(words, "--global")
+		}
+		if *always {
+			words = append(words, "--always")
+		}
+		a.fail(a.runRelayed(command, "memory", append(append(words, "--"), text...)))
+	}
+	command.AddCommand(
+		a.relay("memory", "list", "List this workspace's facts and the global ones", cobra.NoArgs),
+		add,
+		a.relay("memory", "edit ID TEXT", "Replace a fact's text", cobra.MinimumNArgs(2)),
+		a.relay("memory", "forget ID...", "Remove facts", cobra.MinimumNArgs(1)),
+	)
 	return command
 }
 
-// relay makes a command run the slash command of the bundled plugin that has its name.
-func (a *app) relay(command *cobra.Command) *cobra.Command {
-	command.Run = func(command *cobra.Command, words []string) { a.fail(a.runRelayed(command, slices.Clone(words))) }
-	return command
+// relay is a command that runs the slash command of a bundled plugin, which has the plugin's name.
+func (a *app) relay(plugin, use, short string, args cobra.PositionalArgs) *cobra.Command {
+	return &cobra.Command{Use: use, Short: short, Args: args, Run: func(command *cobra.Command, words []string) {
+		if command.Name() != plugin {
+			words = append([]string{command.Name()}, words...)
+		}
+		a.fail(a.runRelayed(command, plugin, words))
+	}}
 }
 
-func (a *app) runRelayed(command *cobra.Command, words []string) error {
+func (a *app) runRelayed(command *cobra.Command, plugin string, words []string) error {
 	var f jailFlags
-	if len(words) == 2 && words[0] == "import" { // the plugin's jail must see the file
+	if command.Name() == "import" { // the plugin's jail must see the file
+		if _, err := os.Stat(words[1]); err != nil {
+			return engine.Usage(fmt.Errorf("the samples cannot be read: %w", err))
+		}
 		if err := addPaths(&f.allowRead, "import", words[1:]); err != nil {
 			return engine.Usage(err)
 		}
@@ -53,7 +76,7 @@ func (a *app) runRelayed(command *cobra.Command, words []string) error {
 	if err != nil {
 		return err
 	}
-	result, err := site.RunCommand(command.Context(), command.Name(), command.Name(), words)
+	result, err := site.RunCommand(command.Context(), plugin, plugin, words)
 	if err == nil {
 		_, err = fmt.Fprintln(command.OutOrStdout(), headless.Printable(result.Text))
 	}

@@ -12,6 +12,14 @@ import (
 	"github.com/causyne/causyne/host/internal/skill"
 )
 
+// listArgs lets a command that only lists be written as the others are.
+func listArgs(command *cobra.Command, words []string) error {
+	if len(words) > 0 && words[0] == "list" {
+		words = words[1:]
+	}
+	return cobra.NoArgs(command, words)
+}
+
 // skillsReport is the output of `causyne skills --json`, so it only grows.
 type skillsReport struct {
 	Skills   []skill.Entry `json:"skills"`
@@ -22,10 +30,10 @@ type skillsReport struct {
 func (a *app) skillsCommand() *cobra.Command {
 	var asJSON bool
 	command := &cobra.Command{
-		Use:     "skills",
+		Use:     "skills [list]",
 		Short:   "List the skills and the prompts, and what is wrong with any",
 		Example: "  causyne skills --json",
-		Args:    cobra.NoArgs,
+		Args:    listArgs,
 		Run: func(command *cobra.Command, _ []string) {
 			a.fail(a.withSite(func(site *engine.Site) error {
 				skills, prompts := site.Skills(site.Plugins), site.Prompts()
@@ -57,11 +65,11 @@ type agentsReport struct {
 func (a *app) agentsCommand() *cobra.Command {
 	var asJSON bool
 	command := &cobra.Command{
-		Use:     "agents",
+		Use:     "agents [list]",
 		Short:   "List the subagent profiles, and what is wrong with any",
 		Example: "  causyne agents --json",
 		Long:    "List the subagent profiles, which are agents/NAME.json in Causyne's home, and what is wrong with any.",
-		Args:    cobra.NoArgs,
+		Args:    listArgs,
 		Run: func(command *cobra.Command, _ []string) {
 			places, err := engine.Locate(a.dir)
 			if err == nil {

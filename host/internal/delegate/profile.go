@@ -100,7 +100,7 @@ func loadProfile(path string, entry fs.DirEntry) (Profile, []string, error) {
 
 func parseProfile(name, text string) (p Profile, warnings []string, err error) {
 	file := struct {
-		SchemaVersion                   int
+		SchemaVersion                   float64
 		Name, Description, Instructions string
 		ToolScope                       []string
 		MaxSteps, MaxTokens             float64

@@ -33,19 +33,25 @@ func (s *Session) skillTool() *catalog.Tool {
 
 // withTextCommands adds the prompts and then the skills, each unless its name is taken.
 func (s *Session) withTextCommands(commands []Command) []Command {
-	add := func(shelf *skill.Shelf, from string, text func(skill.Entry) (string, error)) {
+	add := func(shelf *skill.Shelf, from string, fill func(e skill.Entry, arguments string) (string, error)) {
 		s.warn(shelf.Problems...)
 		for _, e := range shelf.Entries {
 			if slices.ContainsFunc(commands, func(c Command) bool { return c.Name == e.Name }) {
 				continue
 			}
 			commands = append(commands, Command{e.Name, e.Description, from, func(_ context.Context, arguments string) (sdk.CommandResult, error) {
-				template, err := text(e)
-				return sdk.CommandResult{Prompt: skill.Fill(template, arguments, Words(arguments))}, err
+				prompt, err := fill(e, arguments)
+				return sdk.CommandResult{Prompt: prompt}, err
 			}})
 		}
 	}
-	add(s.site.Prompts(), "prompt", skill.Entry.Body)
-	add(s.site.Skills(s.plugins()), "skill", skill.Entry.Instructions)
+	add(s.site.Prompts(), "prompt", func(e skill.Entry, arguments string) (string, error) {
+		template, err := e.Body()
+		return skill.Fill(template, arguments, Words(arguments)), err
+	})
+	add(s.site.Skills(s.plugins()), "skill", func(e skill.Entry, arguments string) (string, error) {
+		instructions, err := e.Instructions()
+		return skill.FillSkill(instructions, arguments), err
+	})
 	return commands
 }

@@ -2,6 +2,7 @@ package skill
 
 import (
 	"cmp"
+	"errors"
 	"io/fs"
 	"path/filepath"
 	"regexp"
@@ -17,6 +18,9 @@ func Prompts(roots []Root) *Shelf {
 			name, isPrompt := strings.CutSuffix(filepath.ToSlash(file), ".md")
 			if isPrompt {
 				d, err := root.document(file)
+				if err == nil && d.body == "" {
+					err = errors.New("it has no text")
+				}
 				firstLine, _, _ := strings.Cut(d.body, "\n")
 				description := cmp.Or(d.fields["description"], strings.TrimLeft(firstLine, "# "))
 				s.add(Entry{Name: strings.ReplaceAll(name, "/", ":"), Description: description, Source: root.Source, root: root, file: file}, err)
@@ -29,6 +33,14 @@ func Prompts(roots []Root) *Shelf {
 }
 
 var placeholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$(?:ARGUMENTS\b|@|[1-9]\b)`) })
+
+// FillSkill knows only $ARGUMENTS, since a skill's $1 and $@ are those of the scripts that it shows.
+func FillSkill(instructions, arguments string) string {
+	if !strings.Contains(instructions, "$ARGUMENTS") {
+		return strings.TrimSpace(instructions + "\n\n" + arguments)
+	}
+	return strings.ReplaceAll(instructions, "$ARGUMENTS", arguments)
+}
 
 // Fill puts the arguments into a template, whole and as words. If it has no place for them, they follow it.
 func Fill(template, arguments string, words []string) string {

@@ -70,7 +70,7 @@ func (s *Shelf) locate(name string) (int, bool) {
 
 // add keeps the first entry of a name.
 func (s *Shelf) add(e Entry, err error) {
-	e.Path, e.Description = e.root.path(e.file), fmt.Sprintf("%.*s", maxDescription, squeeze([]string{e.Description}))
+	e.Path, e.Description = e.root.path(e.file), fmt.Sprintf("%.*s", maxDescription, squeeze(strings.FieldsFunc(e.Description, unicode.IsControl)))
 	if err == nil && !validName(e.Name) {
 		err = fmt.Errorf("its name %.80q must be 1 to %d letters, digits, dashes or underscores", e.Name, maxName)
 	}
