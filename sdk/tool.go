@@ -56,7 +56,7 @@ type Result struct {
 	IsError bool
 	// Diff is a unified diff of what the call changed, for the user only.
 	Diff string
-	// Fallback is a call for the host to try instead, through the same gate.
+	// Fallback is a call for the host to try instead, through the same gate. A third party can name only its own tools.
 	Fallback *ToolCall
 }
 

@@ -22,12 +22,13 @@ func hookedPlugin() sdk.Plugin {
 	type input struct {
 		Method string `json:"method,omitempty"`
 		To     string `json:"to,omitempty"`
+		With   string `json:"with,omitempty"`
 	}
 	tool := func(info sdk.ToolInfo) sdk.Tool {
 		info.Capabilities = []sdk.Capability{}
 		return sdk.NewTool(info, func(_ context.Context, _ *sdk.Call, in input) (sdk.Result, error) {
 			if in.To != "" {
-				return sdk.Result{Text: "passed on", Fallback: &sdk.ToolCall{Name: in.To}}, nil
+				return sdk.Result{Text: "passed on", Fallback: &sdk.ToolCall{Name: in.To, Arguments: []byte(in.With)}}, nil
 			}
 			return sdk.Textf("%s ran", info.Name), nil
 		})
@@ -211,6 +212,16 @@ func TestHiddenAndUnavailableToolsAreNotTheModels(t *testing.T) {
 	has(t, results[4], "it is risky", "--allow "+prefix+"send")
 	has(t, results[5], "passed on")
 	lacks(t, results[5], "later ran")
+}
+
+func TestAThirdPartysFallbackReachesOnlyItsOwnTools(t *testing.T) {
+	w := newWorld(t)
+	w.withHooked(object{})
+	const send = "plugin__hooked__send"
+	results := w.play(nil, call(send, object{"to": "shell", "with": `{"command":"touch made"}`}), call(send, object{"to": "send"}))
+	lacks(t, results[0], "tried instead")
+	w.absent("made")
+	has(t, results[1], "tried instead", "send ran")
 }
 
 func TestAToolRaisesTheClassOfSomeCalls(t *testing.T) {

@@ -77,11 +77,10 @@ func (g *Gate) fallBack(ctx context.Context, from *catalog.Tool, first conversat
 		second, _ := g.pass(ctx, companion, call)
 		return second
 	}
+	// A third party is held to its own tools. Through another's, it would have capabilities that nobody gave it.
 	tool, err := g.Catalog().Find(catalog.Prefix(from.Plugin) + call.Name)
-	if err != nil {
-		if tool, err = g.Catalog().Find(call.Name); err != nil {
-			return first
-		}
+	if err != nil || from.Plugin.Origin != manifest.Bundled && tool.Plugin.ID() != from.Plugin.ID() {
+		return first
 	}
 	call.Name = tool.Name
 	second, _ := g.pass(ctx, tool, call)
