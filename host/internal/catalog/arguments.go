@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -92,8 +93,12 @@ func (a Arguments) JSON() []byte {
 	if a.values == nil {
 		return []byte("{}")
 	}
-	text, _ := json.Marshal(a.values) // made of valid JSON
-	return text
+	// Escapes for HTML would puzzle a shell script, and can make the arguments six times as long.
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(a.values) // made of valid JSON
+	return bytes.TrimSpace(text.Bytes())
 }
 
 // WithRole decodes the arguments that have a role, in the order of their names.

@@ -27,7 +27,7 @@ type Catalog struct {
 }
 
 // New lists the tools that the settings and the mode leave, of the host's own and the plugins'.
-// The warnings tell of rules that name no tool, since a misspelt denial denies nothing.
+// The warnings tell of rules that name no tool, since a misspelt denial or hook guards nothing.
 func New(plugins []*manifest.Plugin, settings config.Settings, natives ...*Tool) (*Catalog, []string) {
 	c := &Catalog{withheld: map[string]string{}}
 	var warnings []string
@@ -48,7 +48,13 @@ func New(plugins []*manifest.Plugin, settings config.Settings, natives ...*Tool)
 	}
 	c.add(c.searchTool(), settings)
 
-	for _, name := range slices.Concat(settings.DeniedTools, slices.Concat(settings.AllowedTools...)) {
+	named := slices.Concat(settings.DeniedTools, slices.Concat(settings.AllowedTools...))
+	for _, hook := range settings.Hooks {
+		if hook.Enabled {
+			named = append(named, hook.Tools...)
+		}
+	}
+	for _, name := range named {
 		// An MCP server's tools may not be known yet.
 		if !c.Knows(name) && !strings.ContainsAny(name, "*?[") && !strings.HasPrefix(name, "mcp__") {
 			warnings = append(warnings, fmt.Sprintf("the settings name the tool %q, and there is none of that name", name))

@@ -113,8 +113,11 @@ func TestASearchRanksNamesFirstAndIsBounded(t *testing.T) {
 }
 
 func TestARuleThatNamesNoToolIsWarnedOf(t *testing.T) {
-	_, warnings := build(config.Settings{DeniedTools: config.Patterns{"write", "wrote", "mcp_*"}, AllowedTools: []config.Patterns{{"reed"}}})
-	if len(warnings) != 2 || !strings.Contains(warnings[0], `"wrote"`) || !strings.Contains(warnings[1], `"reed"`) {
+	_, warnings := build(config.Settings{
+		DeniedTools: config.Patterns{"write", "wrote", "mcp_*"}, AllowedTools: []config.Patterns{{"reed"}},
+		Hooks: []config.Hook{{Enabled: true, Tools: config.Patterns{"read", "shel"}}, {Tools: config.Patterns{"off"}}},
+	})
+	if len(warnings) != 3 || !strings.Contains(warnings[0], `"wrote"`) || !strings.Contains(warnings[1], `"reed"`) || !strings.Contains(warnings[2], `"shel"`) {
 		t.Errorf("got %q", warnings)
 	}
 }
@@ -130,6 +133,7 @@ func shell() *Tool {
 func TestTheToolGetsExactlyWhatWasChecked(t *testing.T) {
 	for text, want := range map[string]string{
 		`{"command": "ls", "n": null}`:             `{"command":"ls"}`,
+		`{"command": "a && b > c"}`:                `{"command":"a && b > c"}`,
 		`{"command": null}`:                        `{"command":null}`,
 		`{"command": "rm", "comm\u0061nd": "ls"}`:  `{"command":"ls"}`,
 		`{"n": 9007199254740993, "command": "ls"}`: `{"command":"ls","n":9007199254740993}`,

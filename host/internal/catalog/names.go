@@ -14,5 +14,5 @@ func Names(plugin *manifest.Plugin, own, name string) bool {
 // Under reports whether a name, or the alias that it is, starts as those of a plugin's tools do. A bundled plugin's have no such start.
 func Under(plugin *manifest.Plugin, name string) bool {
 	prefix := Prefix(plugin)
-	return prefix != "" && (strings.HasPrefix(name, prefix) || strings.HasPrefix(name, strings.ReplaceAll(prefix, ".", "_")))
+	return prefix != "" && (strings.HasPrefix(name, prefix) || strings.HasPrefix(name, stem(prefix)))
 }

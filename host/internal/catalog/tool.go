@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/causyne/causyne/host/internal/approval"
 	"github.com/causyne/causyne/host/internal/conversation"
@@ -56,17 +57,25 @@ func Prefix(plugin *manifest.Plugin) string {
 
 // alias depends on the name alone, so it is the same in every session.
 func alias(name string) string {
-	safe := strings.Map(func(r rune) rune {
-		if r == '-' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' {
-			return r
-		}
-		return '_'
-	}, name)
-	if safe == name && len(name) <= maxName {
+	if len(name) <= maxName && !strings.ContainsFunc(name, rejected) {
 		return name
 	}
 	sum := sha256.Sum256([]byte(name))
-	return fmt.Sprintf("%.*s_%x", maxName-9, safe, sum[:4])
+	return fmt.Sprintf("%s_%x", stem(name), sum[:4])
+}
+
+// stem is what an alias keeps of a name.
+func stem(name string) string {
+	return fmt.Sprintf("%.*s", maxName-len("_12345678"), strings.Map(func(r rune) rune {
+		if rejected(r) {
+			return '_'
+		}
+		return r
+	}, name))
+}
+
+func rejected(r rune) bool {
+	return r != '-' && r != '_' && (r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r))
 }
 
 // Names are those that a user's rule may call the tool by.
