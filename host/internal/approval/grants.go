@@ -77,12 +77,13 @@ func (r *Request) needs(m mode.Mode) []Grant {
 				return nil
 			}
 		}
-	case len(r.Paths) > 0:
+	case len(r.Paths) > 0, r.Subject != "":
 		for _, path := range r.Paths {
 			need(Path, path, r.Class)
 		}
-	case r.Subject != "":
-		need(Subject, r.Subject, r.Class)
+		if r.Subject != "" {
+			need(Subject, r.Subject, r.Class)
+		}
 	default:
 		need(AnyCall, "", r.Class)
 	}

@@ -120,6 +120,13 @@ func (p *Policy) confirm(ctx context.Context, r Request) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
+	if answer.Choice == Always && len(needs) > 0 {
+		err := p.Grants.Add(needs...)
+		if err == nil {
+			return nil // and the grant alone holds it, so that it can be revoked
+		}
+		p.Warn("The answer cannot be kept: " + err.Error())
+	}
 	if r.Host != "" {
 		p.contacts.Store(contactOf(r), answer.Choice != No)
 	}
@@ -128,10 +135,6 @@ func (p *Policy) confirm(ctx context.Context, r Request) error {
 		return fmt.Errorf("%w this call to %s, and said: %s", ErrDeclined, r.Tool, answer.Reason)
 	case answer.Choice == No:
 		return fmt.Errorf("%w this call to %s", ErrDeclined, r.Tool)
-	case answer.Choice == Always && len(needs) > 0:
-		if err := p.Grants.Add(needs...); err != nil {
-			p.Warn("The answer holds for this once only: " + err.Error())
-		}
 	}
 	return nil
 }

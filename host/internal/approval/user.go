@@ -2,6 +2,7 @@ package approval
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 )
@@ -73,11 +74,34 @@ func (d *desk) total() time.Duration {
 	return d.waited + time.Since(d.opened)
 }
 
-// Waited is all the time that the user has taken to answer, which no deadline should count.
-func (p *Policy) Waited() time.Duration {
-	p.desk.mu.Lock()
-	defer p.desk.mu.Unlock()
-	return p.desk.total()
+// spent is all the time that the user has taken to answer.
+func (d *desk) spent() time.Duration {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.total()
+}
+
+// ErrDeadline is the cause with which a context of [Policy.WithTimeout] ends when its time is up.
+var ErrDeadline = errors.New("the deadline passed")
+
+// minRest keeps a deadline that is nearly up from spinning while a prompt is open.
+const minRest = 100 * time.Millisecond
+
+// WithTimeout does not count the time that the user takes over a prompt.
+func (p *Policy) WithTimeout(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	end := time.Now().Add(timeout - p.desk.spent())
+	go func() {
+		for left := timeout; left > 0; left = time.Until(end) + p.desk.spent() {
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(max(left, min(timeout, minRest))):
+			}
+		}
+		cancel(ErrDeadline)
+	}()
+	return ctx, func() { cancel(nil) }
 }
 
 // Ask puts a question to the user. It reports false if they give no answer, or there is nobody.

@@ -42,7 +42,9 @@ func (s *Session) Run(ctx context.Context, input Input) event.Done {
 func (s *Session) gate(shape sdk.Shape) *gate.Gate {
 	return &gate.Gate{
 		Catalog: s.tools, Policy: s.policy, Launcher: s.launcher, Audit: s.audit, Spills: s.spills, Emit: s.emit,
-		Hooks:   hooks.Runner{Launcher: s.launcher, Plugins: s.plugins, Spec: s.specOf, Emit: s.emit, SessionID: s.journal.ID, Shape: shape},
+		Hooks: hooks.Runner{
+			Launcher: s.launcher, Plugins: s.plugins, Spec: s.specOf, Emit: s.emit, WithTimeout: s.policy.WithTimeout, SessionID: s.journal.ID, Shape: shape,
+		},
 		Timeout: s.site.Settings.ToolTimeout, TimeoutLimit: s.site.Settings.ToolTimeoutLimit, Checkpoint: s.checkpoint, Await: s.await,
 		OutputLimit: window.ResultLimit(s.models.current().Facts.ContextWindow),
 	}

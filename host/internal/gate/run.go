@@ -8,11 +8,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/causyne/causyne/host/internal/approval"
 	"github.com/causyne/causyne/host/internal/conversation"
 	"github.com/causyne/causyne/host/internal/denial"
 	"github.com/causyne/causyne/host/internal/launcher"
@@ -29,8 +29,6 @@ const (
 	maxDiff   = 64 << 10
 )
 
-var errDeadline = errors.New("the deadline passed")
-
 // run makes an approved call, and bounds what it gives.
 func (g *Gate) run(ctx context.Context, c checked) (conversation.Result, *conversation.Call) {
 	if c.tool.Native != nil {
@@ -45,7 +43,7 @@ func (g *Gate) run(ctx context.Context, c checked) (conversation.Result, *conver
 	if err != nil {
 		return annotate(c.Fail(fmt.Sprintf("Not run: %v", err)), notes), nil
 	}
-	ctx, cancel := g.withDeadline(ctx, c.timeout)
+	ctx, cancel := g.Policy.WithTimeout(ctx, c.timeout)
 	defer cancel()
 	out := g.Spills.newOutput(allow(g.OutputLimit, c.tool.Granted.Has(sdk.Subprocess)))
 	last, err := g.exchange(ctx, instance, c, out)
@@ -74,23 +72,6 @@ func (g *Gate) bound(result conversation.Result) conversation.Result {
 	out.add([]byte(result.Text))
 	result.Text = out.finish()
 	return result
-}
-
-// withDeadline does not count the time that the user takes over a prompt.
-func (g *Gate) withDeadline(ctx context.Context, timeout time.Duration) (context.Context, func()) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	end := time.Now().Add(timeout - g.Policy.Waited())
-	go func() {
-		for left := timeout; left > 0; left = time.Until(end) + g.Policy.Waited() {
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(max(left, min(timeout, progressInterval))):
-			}
-		}
-		cancel(errDeadline)
-	}()
-	return ctx, func() { cancel(nil) }
 }
 
 // annotate ends a result with the host's own notes.
@@ -131,7 +112,7 @@ func (g *Gate) explain(instance *launcher.Instance, c checked, result conversati
 }
 
 func (g *Gate) describeStop(c checked, cause error) string {
-	if !errors.Is(cause, errDeadline) {
+	if !errors.Is(cause, approval.ErrDeadline) {
 		return "Interrupted by the user."
 	}
 	for name, role := range c.tool.Roles {

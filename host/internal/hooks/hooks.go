@@ -37,6 +37,8 @@ type Runner struct {
 	Plugins func() []*manifest.Plugin
 	Spec    func(*manifest.Plugin) launcher.Spec
 	Emit    event.Sink
+	// WithTimeout sets a hook's deadline, which waits while the user is asked about a host that it contacts.
+	WithTimeout func(context.Context, time.Duration) (context.Context, context.CancelFunc)
 	// These are passed on to the hooks. Agent is a subagent's profile.
 	SessionID, Agent string
 	Shape            sdk.Shape
@@ -98,15 +100,15 @@ func (r Runner) ask(ctx context.Context, s subscriber, e *pluginv1.HookEvent) (A
 		return Answer{}, err
 	}
 	e.SessionId, e.Agent, e.Shape = r.SessionID, r.Agent, string(r.Shape)
-	timed, cancel := context.WithTimeout(ctx, s.timeout)
+	timed, cancel := r.WithTimeout(ctx, s.timeout)
 	defer cancel()
 	answer, err := pluginv1.NewHooksClient(instance.Conn).Run(timed, e)
-	switch deadline, _ := timed.Deadline(); {
+	switch {
 	case err == nil:
 		return Answer{Block: answer.GetBlock(), Text: strings.TrimSpace(cut(string(answer.GetText()), maxText)), Loads: answer.GetLoads()}, nil
 	case ctx.Err() != nil:
 		return Answer{}, context.Cause(ctx)
-	case !time.Now().Before(deadline):
+	case timed.Err() != nil:
 		instance.Kill()
 		return Answer{}, fmt.Errorf("it gave no answer in %s", s.timeout)
 	case status.Code(err) == codes.Unavailable:
