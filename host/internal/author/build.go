@@ -55,7 +55,7 @@ func (w *Workshop) Build(ctx context.Context, source, platform string) (built Bu
 		return built, fmt.Errorf("there is no folder, archive or program at %s", source)
 	case IsGoSource(source):
 		source, err = draft, w.compile(ctx, source, draft, platform)
-	case info.IsDir(), strings.HasSuffix(source, "gz"), strings.HasSuffix(source, ".zip"):
+	case info.IsDir(), strings.HasSuffix(source, "gz"), strings.HasSuffix(source, ".tar"), strings.HasSuffix(source, ".zip"):
 	case !info.Mode().IsRegular():
 		return built, fmt.Errorf("%s is no folder, archive or program", source)
 	case exists(filepath.Join(filepath.Dir(source), manifest.FileName)):

@@ -22,7 +22,10 @@ import (
 // maxTar bounds a tar stream: the files, and room for their headers.
 const maxTar = maxBytes + maxFiles*4096
 
-var errNoArchive = errors.New("it is not a folder, a .tar.gz or a .zip")
+// tarMagicAt is where a tar header names its format.
+const tarMagicAt = 257
+
+var errNoArchive = errors.New("it is not a folder, a .tar.gz, a .tar or a .zip")
 
 // member is an entry of an archive.
 type member struct {
@@ -95,8 +98,7 @@ func eachMember(ctx context.Context, archive *io.SectionReader, total *tally, vi
 		if err := errors.Join(ctx.Err(), total.add(m.name, m.mode.Type(), m.size)); err != nil {
 			return err
 		}
-		// The Finder adds these to what it packs.
-		if m.mode.IsDir() || strings.HasPrefix(m.name, "__MACOSX/") {
+		if m.mode.IsDir() || addedByMacOS(m.name) {
 			return nil
 		}
 		if m.name == "." {
@@ -104,14 +106,30 @@ func eachMember(ctx context.Context, archive *io.SectionReader, total *tally, vi
 		}
 		return visit(m)
 	}
-	var magic [2]byte
-	switch _, _ = archive.ReadAt(magic[:], 0); string(magic[:]) {
-	case "\x1f\x8b":
-		return eachInTar(io.NewSectionReader(archive, 0, archive.Size()), checked)
-	case "PK":
+	switch whole := io.NewSectionReader(archive, 0, archive.Size()); {
+	case hasAt(archive, 0, "\x1f\x8b"):
+		unzipped, err := gzip.NewReader(whole)
+		if err != nil {
+			return damaged(err)
+		}
+		return eachInTar(unzipped, checked)
+	case hasAt(archive, tarMagicAt, "ustar"): // as some browsers leave a download
+		return eachInTar(whole, checked)
+	case hasAt(archive, 0, "PK"):
 		return eachInZip(archive, checked)
 	}
 	return errNoArchive
+}
+
+func hasAt(archive io.ReaderAt, offset int64, magic string) bool {
+	found := make([]byte, len(magic))
+	_, _ = archive.ReadAt(found, offset) // what is too short has no magic
+	return string(found) == magic
+}
+
+// addedByMacOS reports whether a name is of the kind in which that system's archivers keep a file's attributes.
+func addedByMacOS(name string) bool {
+	return strings.HasPrefix(name, "__MACOSX/") || strings.HasPrefix(path.Base(name), "._")
 }
 
 func damaged(err error) error {
@@ -119,11 +137,7 @@ func damaged(err error) error {
 }
 
 func eachInTar(archive io.Reader, visit func(member) error) error {
-	unzipped, err := gzip.NewReader(archive)
-	if err != nil {
-		return damaged(err)
-	}
-	stream := io.LimitReader(unzipped, maxTar)
+	stream := io.LimitReader(archive, maxTar)
 	for entries := tar.NewReader(stream); ; {
 		header, err := entries.Next()
 		switch {

@@ -40,6 +40,10 @@ func tarOf(entries []packed) []byte {
 	return archive.Bytes()
 }
 
+func plainTarOf(entries []packed) []byte {
+	return must(io.ReadAll(must(gzip.NewReader(bytes.NewReader(tarOf(entries))))))
+}
+
 func zipOf(entries []packed) []byte {
 	var archive bytes.Buffer
 	w := zip.NewWriter(&archive)
@@ -58,11 +62,12 @@ func (u user) stageBytes(archive []byte, digest string) (*Staged, error) {
 	return u.Stage(u.Context(), name, digest)
 }
 
-func TestBothFormatsGiveTheSamePluginFromTheTopOrFromOneFolder(t *testing.T) {
+func TestAllFormatsGiveTheSamePluginFromTheTopOrFromOneFolder(t *testing.T) {
 	u := newUser(t)
 	digests := map[string]bool{}
-	for _, pack := range []func([]packed) []byte{tarOf, zipOf} {
+	for _, pack := range []func([]packed) []byte{tarOf, plainTarOf, zipOf} {
 		for _, entries := range [][]packed{
+			pluginIn("count/", packed{name: "._count"}, packed{name: "count/._run.sh"}),
 			pluginIn(""), pluginIn("./", packed{name: "./", kind: tar.TypeDir}), pluginIn("count-1.0/", packed{name: "__MACOSX/count-1.0/._run.sh"}),
 		} {
 			archive := pack(entries)
@@ -113,8 +118,8 @@ func TestABadArchiveIsRefusedWithItsCause(t *testing.T) {
 	refused(tarOf(pluginIn("a/b/")), "at its top, or in its only folder")
 	refused(tarOf(pluginIn("a/", packed{name: "b/c"})), "at its top, or in its only folder")
 	refused(tarOf([]packed{{name: "plugin.json", content: strings.Repeat(" ", 1<<20+1)}}), "plugin.json may have 1048576 bytes")
-	refused([]byte("<html>"), "not a folder, a .tar.gz or a .zip")
-	refused(nil, "not a folder, a .tar.gz or a .zip")
+	refused([]byte("<html>"), "not a folder, a .tar.gz, a .tar or a .zip")
+	refused(nil, "not a folder, a .tar.gz, a .tar or a .zip")
 	for _, whole := range [][]byte{tarOf(pluginIn("")), zipOf(pluginIn(""))} {
 		refused(whole[:len(whole)-3], "damaged or cut short")
 	}

@@ -29,7 +29,7 @@ const (
 // folder is where a plugin's files are.
 type folder struct {
 	path string
-	// checkout leaves out .git, which is no part of a plugin that is being written.
+	// checkout leaves out .git and the attribute files of macOS, which are no part of a plugin that is being written.
 	checkout bool
 }
 
@@ -88,7 +88,7 @@ func (t *tree) visit(dir string, total *tally) error {
 	}
 	for _, entry := range entries {
 		found := file{name: path.Join(dir, entry.Name())}
-		if t.checkout && found.name == ".git" {
+		if t.checkout && (found.name == ".git" || !entry.IsDir() && addedByMacOS(found.name)) {
 			continue
 		}
 		if entry.Type().IsRegular() {
