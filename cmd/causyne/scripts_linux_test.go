@@ -85,6 +85,29 @@ func TestAScriptToolThatFailsSaysHow(t *testing.T) {
 	}
 }
 
+func TestAScriptIsThePluginsOwnOrSaysWhyItCannotStart(t *testing.T) {
+	w := newWorld(t)
+	tools, wants, names := map[string]object{}, map[string]string{}, []string{}
+	for name, c := range map[string]struct{ exec, text, want string }{
+		"argument": {"sh a.sh", "echo its own", "its own"},
+		"relative": {"bin/b", "#!/bin/sh\necho its own", "its own"},
+		"bare":     {"c", "#!/bin/sh\necho its own", "its own"},
+		"data":     {"cat d.txt", "its own", "the workspace's"},
+		"crlf":     {"./e", "#!/bin/sh\r\n", "Windows line ends"},
+		"headless": {"./f", "echo", "must start with a line such as #!/bin/sh"},
+		"orphan":   {"./g", "#!/no/such/shell\n", "/no/such/shell does not exist"},
+	} {
+		argv := strings.Fields(c.exec)
+		w.write(w.base+"/s/"+argv[len(argv)-1], c.text)
+		w.write(argv[len(argv)-1], "echo \"the workspace's\"")
+		tools[name], wants[name], names = object{"exec": argv, "capabilities": []string{"workspace:read"}}, c.want, append(names, name)
+	}
+	w.withScripts(tools)
+	for i, result := range w.play(nil, callScripts(names...)...) {
+		has(t, result, wants[names[i]])
+	}
+}
+
 func TestAScriptToolLeavesNothingRunning(t *testing.T) {
 	eachJail(t, func(w *world) {
 		w.withScripts(map[string]object{"daemon": {"capabilities": []string{"subprocess"}, "sh": `sleep 601 &

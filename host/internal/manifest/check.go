@@ -133,7 +133,7 @@ func (c *checker) program(field string, argv []string) {
 		c.require(false, field, `must start with a program, as in ["./run"]`)
 	}
 	for i, word := range argv {
-		if strings.HasPrefix(word, "./") || i == 0 && strings.HasPrefix(word, "../") {
+		if strings.HasPrefix(word, "./") || i == 0 && strings.Contains(word, "/") && !path.IsAbs(word) && !filepath.IsAbs(word) {
 			c.file(field, word)
 		}
 	}

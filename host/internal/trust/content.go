@@ -62,6 +62,7 @@ func (c *Content) parse() error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", manifest.FileName, err)
 	}
+	c.anchor()
 	return nil
 }
 
@@ -84,8 +85,10 @@ func (c Content) Cautions() []string {
 		}
 	}
 	program := func(field string, argv []string) {
-		if len(argv) > 0 && strings.HasPrefix(argv[0], "./") {
-			need(field, argv[0])
+		for i, word := range argv {
+			if strings.HasPrefix(word, "./") && (i == 0 || namesScript(word)) {
+				need(field, word)
+			}
 		}
 	}
 	served := len(c.Providers)+len(c.Hooks)+len(c.Commands) > 0 || c.Dynamic || c.Status
