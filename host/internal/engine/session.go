@@ -114,6 +114,9 @@ func (s *Session) open(options SessionOptions) (err error) {
 	if s.journal, err = s.site.openJournal(options); err != nil {
 		return err
 	}
+	if err := s.journal.Mend(); err != nil {
+		return errors.Join(err, s.journal.Close())
+	}
 	if s.audit, err = audit.Open(s.site.Home, s.journal.ID, s.site.Workspace); err != nil {
 		return errors.Join(err, s.journal.Close())
 	}

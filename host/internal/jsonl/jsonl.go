@@ -24,7 +24,7 @@ type Writer struct {
 // Resume returns the sole writer of a file whose whole records end at size.
 // Whatever follows them is cut off at the first append. The file is created if need be.
 func Resume(path string, size int64) (*Writer, error) {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600)
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, err
 	}
@@ -78,6 +78,9 @@ func (w *Writer) write(line []byte) error {
 		if err := w.file.Truncate(w.size); err != nil {
 			return err
 		}
+		if w.midLine() {
+			line = append([]byte{'\n'}, line...)
+		}
 	}
 	if _, err := w.file.WriteAt(line, w.size); err != nil {
 		return err
@@ -110,7 +113,7 @@ func (e *CorruptError) Error() string { return fmt.Sprintf("%s:%d: %v", e.Path, 
 func (e *CorruptError) Unwrap() error { return e.Err }
 
 // Read passes each record to each, and returns the size to [Resume] at. A torn
-// tail (an unfinished line, or NUL padding) is left out. An error from each, or
+// tail (an unfinished record, or NUL padding) is left out, but the last line needs no end. An error from each, or
 // damage before the tail, is a [*CorruptError].
 func Read[T any](path string, each func(T) error) (int64, error) {
 	data, err := os.ReadFile(path)
@@ -125,7 +128,7 @@ func Parse[T any](path string, data []byte, each func(T) error) (int64, error) {
 	size, number := 0, 0
 	for line := range bytes.Lines(data) {
 		number++
-		if line[len(line)-1] != '\n' {
+		if line[len(line)-1] != '\n' && !json.Valid(line) {
 			break
 		}
 		if len(bytes.TrimSpace(line)) > 0 {

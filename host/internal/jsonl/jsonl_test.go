@@ -45,10 +45,13 @@ func TestATornFileLoadsAPrefixAndIsRepairedAtTheNextAppend(t *testing.T) {
 		appendAll(must(Resume(path, 0)), records...)
 		data := must(os.ReadFile(path))
 		cut := rapid.IntRange(0, len(data)).Draw(t, "cut")
-		whole := records[:bytes.Count(data[:cut], []byte("\n"))]
 		torn := slices.Concat(data[:cut], make([]byte, rapid.IntRange(0, 200).Draw(t, "padding")))
 		if len(torn) > cut && rapid.Bool().Draw(t, "the record's end arrived") {
 			torn = append(torn, "\"\n"...)
+		}
+		whole := records[:bytes.Count(data[:cut], []byte("\n"))]
+		if len(torn) == cut && bytes.HasPrefix(data[cut:], []byte("\n")) {
+			whole = records[:len(whole)+1]
 		}
 		must(0, os.WriteFile(path, torn, 0o600))
 

@@ -110,7 +110,7 @@ func TestAnyJournalCutAtAnyByteProjectsToAnEarlierConversation(t *testing.T) {
 			cut := rapid.IntRange(0, len(data)).Draw(t, "cut")
 			padded := slices.Concat(data[:cut], make([]byte, rapid.SampledFrom([]int{0, 1, 4096}).Draw(t, "padding")))
 			must(0, os.WriteFile(s.Dir+extension, padded, 0o600))
-			want := marks[Mark{Records: bytes.Count(data[:cut], []byte("\n"))}]
+			want := marks[Mark{Records: wholeRecords(padded)}]
 			resumed := must(store.Resume(s.ID))
 			same(want, resumed.Messages())
 			must(0, errors.Join(resumed.Append(stored[0]), resumed.Close()))

@@ -100,7 +100,9 @@ func (f source) opening() (records []record, err error) {
 	for len(records) == 0 || len(records[len(records)-1].Messages) == 0 {
 		line, err := lines.ReadBytes('\n')
 		if errors.Is(err, io.EOF) {
-			break
+			if err = nil; !json.Valid(line) {
+				break
+			}
 		}
 		var r record
 		if err = cmp.Or(err, json.Unmarshal(line, &r)); err != nil {

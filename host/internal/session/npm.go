@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"reflect"
-	"slices"
 
 	"github.com/causyne/causyne/host/internal/jsonl"
 )
@@ -69,9 +68,6 @@ func parseNPM(f source, data []byte) (_ []record, err error) {
 	m := &migration{header: header{ID: f.id}, tools: map[string]string{}}
 	m.records = []record{{Version: formatVersion, Type: created, At: f.modified.UnixMilli(), Session: &m.header}}
 	if f.format == npmJournal {
-		if json.Valid(data[bytes.LastIndexByte(data, '\n')+1:]) {
-			data = append(slices.Clip(data), '\n') // whole, though its line has no end
-		}
 		_, err = jsonl.Parse(f.path, data, m.take)
 	} else {
 		err = m.takeDocument(f, data)

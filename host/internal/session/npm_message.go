@@ -124,9 +124,7 @@ func mend(messages []conversation.Message) (mended []conversation.Message) {
 	}
 	mended = slices.DeleteFunc(mended, func(m conversation.Message) bool { return len(m.Parts) == 0 })
 	if len(mended) > 0 && mended[0].Role != conversation.User {
-		opening := conversation.Message{Role: conversation.User}
-		opening.Add("[The start of this conversation was dropped.]")
-		mended = slices.Insert(mended, 0, opening)
+		mended = slices.Insert(mended, 0, lostStart())
 	}
 	return mended
 }

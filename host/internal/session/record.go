@@ -23,6 +23,7 @@ const (
 const (
 	restored  = "restored to an earlier point by undo or redo"
 	migrated  = "migrated from the npm package"
+	rejoined  = "mended, since a record was missing"
 	truncated = "the transcript reached its limit, and the rest is not stored"
 )
 

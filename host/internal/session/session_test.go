@@ -2,6 +2,7 @@ package session
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
@@ -82,13 +83,45 @@ func TestJournalsAreWrittenInTheStoredFormatAndPrivately(t *testing.T) {
 	})
 }
 
+func wholeRecords(data []byte) (n int) {
+	for line := range bytes.Lines(data) {
+		if json.Valid(line) {
+			n++
+		}
+	}
+	return n
+}
+
+func TestALastLineNeedsNoEnd(t *testing.T) {
+	store, next := newStore(t), conversation.Say("next")
+	plant(store, bytes.TrimSpace(must(os.ReadFile(fixture))))
+	s := must(store.Continue())
+	must(0, errors.Join(s.Append(next), s.Close()))
+	holds(t, must(store.Continue()), append(slices.Clone(stored), next))
+}
+
+func TestAJournalThatLostALineIsMended(t *testing.T) {
+	next, orphan := conversation.Say("next"), asUser(stored[2])
+	for _, c := range []struct{ have, want []conversation.Message }{
+		{stored, stored},
+		{stored[:2], stored[:2]},
+		{[]conversation.Message{stored[0], stored[2]}, []conversation.Message{stored[0], orphan}},
+		{[]conversation.Message{stored[1], next}, []conversation.Message{lostStart(), stored[1], stored[1].Calls()[0].Interrupted().Message(), next}},
+	} {
+		s := must(newStore(t).Create())
+		must(0, errors.Join(s.Replace(c.have, "edited"), s.Mend()))
+		holds(t, s, c.want)
+	}
+}
+
 func TestAJournalCutAtAnyByteGoesOn(t *testing.T) {
 	store, data, next := newStore(t), must(os.ReadFile(fixture)), conversation.Say("next")
 	for cut := range data {
-		path := plant(store, slices.Concat(data[:cut], make([]byte, cut%2*512)))
+		torn := slices.Concat(data[:cut], make([]byte, cut%2*512))
+		path := plant(store, torn)
 		s := must(store.Resume("old"))
 		must(0, errors.Join(s.Append(next), s.Close()))
-		whole := max(0, bytes.Count(data[:cut], []byte("\n"))-1)
+		whole := max(0, wholeRecords(torn)-1)
 		holds(t, must(store.Resume("old")), append(stored[:whole:whole], next))
 		if repaired := must(os.ReadFile(path)); bytes.Count(repaired, []byte(created)) != 1 || bytes.Contains(repaired, []byte{0}) {
 			t.Fatalf("cut at %d: %q", cut, repaired)
