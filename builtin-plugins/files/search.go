@@ -24,7 +24,7 @@ func searchInfo() sdk.ToolInfo {
 		Name: "fs_search",
 		Description: "Search file contents line by line with an RE2 regular expression; start it with (?i) to ignore case. " +
 			"Gives path:line:text. Skips binary and git-ignored files.",
-		Roles:    map[string]sdk.ArgumentRole{"path": sdk.PathArgument},
+		Roles:    map[string]sdk.ArgumentRole{"pattern": sdk.SubjectArgument, "path": sdk.PathArgument},
 		Resident: true,
 	}
 }

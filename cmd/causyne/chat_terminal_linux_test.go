@@ -56,9 +56,14 @@ func TestChatInPlainLines(t *testing.T) {
 	p.keys("BSpace")
 	p.send("y")
 	p.await("> tidy", "Running: shell rm -r a", "Question: Let shell run this?", "y) Yes, once", "Answer:")
-	p.send("maybe")
+	p.types("x")
+	p.await("Answer: x")
+	p.keys("Enter")
 	p.await("Type what stands before")
-	p.send("y")
+	p.pastes("y\n", false)
+	p.await("as a paste does", "Answer: y")
+	w.outside("test -d a")
+	p.keys("Enter")
 	p.await("Done: shell rm -r a", "All **gone**.", "Truly.\n>")
 	w.absent("a")
 	p.pastes("one\ntwo", false)
@@ -95,6 +100,9 @@ func TestChatHasColourUnlessAskedNotTo(t *testing.T) {
 }
 
 func TestChatWelcomesAUserWithNoModel(t *testing.T) {
+	if ranOffline(t) {
+		return
+	}
 	w := newWorld(t)
 	url := w.acme().url + "/v1"
 	w.withPresets(sdk.Preset{Name: "acme", Title: "Acme", URL: url}, sdk.Preset{Name: "other", Title: "Other", URL: url})
@@ -116,11 +124,13 @@ func TestChatWelcomesAUserWithNoModel(t *testing.T) {
 	p.send(modelKey)
 	p.idle("other is set up", "❯")
 	p.send("/model")
-	p.await("other/anvil", "type to narrow")
+	p.await("other/anvil", "enter picks")
 	p.send("oth")
 	p.idle("The model is now other/anvil")
-	p.send("/logout other")
-	p.await("❯ /logout other", "acme/anvil · auto")
+	p.send("/logout")
+	p.await("Remove an endpoint", "other")
+	p.send("oth")
+	p.await("❯ /logout", "acme/anvil · auto")
 	lacks(t, p.text(), modelKey)
 }
 

@@ -8,17 +8,20 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"slices"
 	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/causyne/causyne/host/internal/config"
 	"github.com/causyne/causyne/host/internal/launcher"
 	"github.com/causyne/causyne/host/internal/manifest"
 	"github.com/causyne/causyne/host/internal/trust"
+	"github.com/causyne/causyne/host/internal/tui/styled"
 	"github.com/causyne/causyne/sdk"
 )
 
@@ -76,8 +79,14 @@ func (r pluginRun) printTable(rows []string) {
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, strings.Join(rows, "\n"))
 	_ = table.Flush() // to memory
+	width, _, err := term.GetSize(int(os.Stdout.Fd()))
+	if err != nil || width == 0 {
+		width = math.MaxInt
+	}
 	for line := range strings.Lines(text.String()) {
-		r.say("%s", strings.TrimSpace(line))
+		for _, row := range styled.Record(strings.TrimSpace(line)).Rows(width) {
+			r.say("%s", row)
+		}
 	}
 }
 

@@ -19,21 +19,11 @@ type user struct{ *chat }
 
 // Approve implements [approval.User].
 func (u user) Approve(ctx context.Context, request approval.Request) approval.Answer {
-	choices := []Choice{{Label: "Yes, once", key: "y"}}
-	if request.Tool == "" {
-		choices[0].Label = "Yes, for this session"
-	}
-	if request.Always != "" {
-		choices = append(choices, Choice{Label: "Always allow " + request.Always, key: "a"})
-	}
-	choices = append(choices, Choice{Label: "No", key: "n"})
-	if request.Tool != "" { // a refused connection carries no words
-		choices = append(choices, Choice{Label: "No, and tell the model why", key: "r"})
-	}
-	marks := u.transcript.marks // which never change
+	choices, marks := answersTo(request), u.transcript.marks // which never change
 	a := u.ask(ctx, &prompt{
 		title:   styled.Text(styled.Bold.Of(wants(request))).After((styled.Bold | styled.Warn).Of(marks.question)),
-		details: requestLines(request, marks), choices: choices, unbidden: true, call: request.CallID, diff: request.Diff,
+		details: requestLines(request, marks), choices: choices, unbidden: true, midCall: request.Tool == "",
+		call: request.CallID, diff: request.Diff,
 	})
 	if !a.given {
 		return approval.Answer{}
@@ -50,6 +40,30 @@ func (u user) Approve(ctx context.Context, request approval.Request) approval.An
 	return approval.Answer{}
 }
 
+// isCapability tells request_capability's own question, whose reason says what a yes opens, and for how long.
+func isCapability(request approval.Request) bool {
+	return request.Widens && request.Plugin == nil && request.Tool != ""
+}
+
+func answersTo(request approval.Request) []Choice {
+	yes, no := "Yes, once", "No"
+	switch {
+	case request.Tool == "":
+		yes = "Yes, for this session"
+	case isCapability(request):
+		yes, no = "Yes", "No, never"
+	}
+	choices := []Choice{{Label: yes, key: "y"}}
+	if request.Always != "" {
+		choices = append(choices, Choice{Label: "Always allow " + request.Always, key: "a"})
+	}
+	choices = append(choices, Choice{Label: no, key: "n"})
+	if request.Tool != "" { // a refused connection carries no words
+		choices = append(choices, Choice{Label: no + ", and tell the model why", key: "r"})
+	}
+	return choices
+}
+
 func wants(request approval.Request) string {
 	who := request.Tool
 	if request.Agent != "" {
@@ -58,6 +72,8 @@ func wants(request approval.Request) string {
 	switch {
 	case request.Tool == "":
 		return "Allow a connection to " + request.Host + "?"
+	case isCapability(request):
+		return "Grant the model more: " + request.Subject + "?"
 	case len(request.Commands) > 0:
 		return "Let " + who + " run this?"
 	case request.Diff != "":
@@ -68,6 +84,14 @@ func wants(request approval.Request) string {
 
 // requestLines show all that would happen. Nothing is cut, however long it is.
 func requestLines(request approval.Request, m marks) (lines []styled.Line) {
+	if isCapability(request) {
+		// An indented line keeps its indent when it wraps.
+		for line := range strings.SplitSeq("If you agree, "+request.Reason, "\n") {
+			text := strings.TrimLeft(line, " ")
+			lines = append(lines, styled.Text(styled.Normal.Of(text)).Beside(styled.Warn.Of(m.margin+line[:len(line)-len(text)])))
+		}
+		return append(lines, styled.Text(styled.Dim.Of("A no holds in this workspace until /approvals revokes it.")).After(styled.Normal.Of("  ")))
+	}
 	exact := func(text string, look, margin styled.Look) {
 		lines = append(lines, styled.Line{Spans: []styled.Span{look.Of(text)}, Fit: styled.Split}.Beside(margin.Of(m.margin)))
 	}
@@ -87,7 +111,9 @@ func requestLines(request approval.Request, m marks) (lines []styled.Line) {
 		lines = append(lines, parseDiff(request.Diff).lines(false)...)
 	}
 	why := fmt.Sprintf("This mode asks before any %s call.", request.Class)
-	if request.Reason != "" {
+	if request.Tool == "" {
+		why = "No grant covers this host."
+	} else if request.Reason != "" {
 		why = fmt.Sprintf("It is %s: %s.", request.Class, strings.TrimSuffix(request.Reason, "."))
 	}
 	return append(lines, styled.Text(styled.Dim.Of(asker(request.Plugin)+" asks. "+why)).After(styled.Normal.Of("  ")))
@@ -131,7 +157,7 @@ func (u user) Ask(ctx context.Context, question approval.Question) (string, bool
 	p := &prompt{free: true, unbidden: true}
 	from := "The plugin " + question.From
 	switch question.From {
-	case "", "causyne":
+	case "", "Causyne": // which is no plugin's name
 		from = "Causyne"
 	case "interact": // whose ask_user passes on the model's questions
 		from = "The model"
@@ -164,7 +190,7 @@ func (c *chat) approvals(ctx context.Context, _ string) error {
 		return err
 	}
 	if len(grants) == 0 {
-		c.say("Nothing is always allowed in this workspace.")
+		c.say("This workspace has no lasting answers.")
 		return nil
 	}
 	choices := make([]Choice, len(grants))

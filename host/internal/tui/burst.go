@@ -47,7 +47,7 @@ func (c *chat) hold(key tea.KeyPressMsg) bool {
 		c.release()
 		return false
 	case b.active():
-	case name == "enter", name == "ctrl+j" && c.Plain, p != nil && p.keyed() && !c.Plain, b.run >= maxRun:
+	case name == "enter", name == "ctrl+j" && c.Plain, p != nil && p.keyed(), b.run >= maxRun:
 		b.first = key
 		c.after(burstGap, c.awaitQuiet)
 	default:

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -97,7 +98,12 @@ func (a *subagent) line(m marks) styled.Line {
 
 // subjectOf is what a call is about, in one line.
 func subjectOf(call event.ToolCall) string {
-	subject := cmp.Or(call.Subject, strings.TrimPrefix(string(call.Arguments), "{}"))
+	subject := call.Subject
+	if subject == "" && bytes.HasPrefix(call.Arguments, []byte("{")) {
+		subject = strings.Join(otherArguments(call.Arguments, nil), ", ")
+	} else if subject == "" {
+		subject = string(call.Arguments)
+	}
 	return strings.Join(strings.Fields(fmt.Sprintf("%.*s", maxErrorLine, subject)), " ")
 }
 

@@ -18,7 +18,7 @@ import (
 type display interface {
 	open() ([]tea.ProgramOption, error)
 	close()
-	// hear is given the messages that the chat has no use for.
+	// hear is given the messages about the terminal.
 	hear(tea.Msg)
 	// draw follows every change. It reports whether all that is finished has been printed.
 	draw() (printed bool)
@@ -121,6 +121,7 @@ func (c *chat) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		c.paste(msg.Content)
 	case tea.ResumeMsg: // the next keys may still be meant for the program that had the terminal
 		c.typed()
+		c.display.hear(msg)
 	default:
 		c.display.hear(msg)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -21,6 +22,8 @@ type command struct {
 	run func(c *chat, ctx context.Context, arguments string) error
 	// anytime is set if it can run during a turn.
 	anytime bool
+	// bare is set if it has no argument, so that none is dropped unseen.
+	bare bool
 	// options are the values of its argument.
 	options []Choice
 }
@@ -30,14 +33,14 @@ func commands() []command {
 		{name: "/help", about: "show the commands and the keys", run: (*chat).help, anytime: true},
 		{name: "/model", about: "choose the model", run: (*chat).chooseModel},
 		{name: "/mode", about: "choose what runs without asking", run: (*chat).chooseMode, anytime: true, options: modes[:]},
-		{name: "/approvals", about: "list and revoke what is always allowed", run: (*chat).approvals, anytime: true},
+		{name: "/approvals", about: "list and revoke what is always allowed", run: (*chat).approvals, anytime: true, bare: true},
 		{name: "/status", about: "show the model, the jail and the folders", run: (*chat).showStatus, anytime: true},
 		{name: "/usage", about: "show tokens and cost, by day and model", run: fromCLI("usage"), anytime: true},
 		{name: "/context", about: "show what fills the context window", run: (*chat).showContext, anytime: true},
-		{name: "/compact", about: "replace the conversation with a summary", run: (*chat).compact},
-		{name: "/clear", about: "start a new session", run: (*chat).clear},
+		{name: "/compact", about: "replace the conversation with a summary", run: (*chat).compact, bare: true},
+		{name: "/clear", about: "start a new session", run: (*chat).clear, bare: true},
 		{name: "/sessions", about: "go on with another session", run: (*chat).chooseSession},
-		{name: "/fork", about: "go on in a copy of this session", run: (*chat).fork},
+		{name: "/fork", about: "go on in a copy of this session", run: (*chat).fork, bare: true},
 		{name: "/diff", about: "show the last turn's changes, or all", run: (*chat).showDiff, options: labels("all")},
 		{name: "/undo", about: "take back a turn's changes, after a preview", run: reversal("undo")},
 		{name: "/redo", about: "bring back what was undone", run: reversal("redo")},
@@ -48,7 +51,7 @@ func commands() []command {
 		{name: "/skills", about: "list the skills and the prompts", run: fromCLI("skills")},
 		{name: "/agents", about: "list the subagents' profiles", run: fromCLI("agents")},
 		{name: "/login", about: "set up an endpoint and its key", run: reloading("login")},
-		{name: "/logout", about: "forget an endpoint's key", run: reloading("logout")},
+		{name: "/logout", about: "forget an endpoint's key", run: (*chat).logout},
 		{name: "/theme", about: "choose the colours, and save the choice", run: (*chat).chooseTheme, anytime: true, options: labels(styled.Themes()...)},
 		{name: "/exit", about: "leave", run: func(c *chat, _ context.Context, _ string) error { c.do(c.leave); return nil }, anytime: true},
 	}
@@ -97,6 +100,9 @@ func (c *chat) planCommand(line string) (func(), error) {
 	name := firstWord(line)
 	command, own := builtIn(name)
 	work := func(ctx context.Context) error { return command.run(c, ctx, strings.TrimSpace(line[len(name):])) }
+	if own && command.bare && line != name {
+		return nil, fmt.Errorf("%s takes nothing after it", name)
+	}
 	if !own {
 		work = func(ctx context.Context) error { return c.sessionCommand(ctx, line) }
 	}
@@ -166,6 +172,18 @@ func reloading(name string) func(*chat, context.Context, string) error {
 		}
 		return c.move(ctx, c.session().Info().ID, false)
 	}
+}
+
+func (c *chat) logout(ctx context.Context, name string) error {
+	names := slices.Sorted(maps.Keys(c.site().Settings.Endpoints))
+	if name == "" && len(names) == 0 {
+		c.say("The settings name no endpoint to log out of.")
+		return nil
+	}
+	if name = c.choose(ctx, name, "Remove an endpoint and its stored key", labels(names...), ""); name == "" {
+		return nil
+	}
+	return reloading("logout")(c, ctx, name)
 }
 
 func (c *chat) help(context.Context, string) error {

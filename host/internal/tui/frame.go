@@ -47,7 +47,7 @@ func (s *screen) compose() frame {
 	}
 	var live []styled.Line
 	// A call that waits for approval is shown by the approval.
-	if p := c.prompt(); p == nil || !p.unbidden {
+	if p := c.prompt(); p == nil || !p.unbidden || p.midCall {
 		live = styled.Rows(c.transcript.live(), s.width)
 	}
 	f.rows, f.caretRow = append(live, f.rows...), f.caretRow+len(live)
@@ -85,7 +85,7 @@ func (s *screen) activity() (lines []styled.Line) {
 
 func (s *screen) composeDraft(f *frame) {
 	c := s.chat
-	placeholder, look := "Ask anything. /help shows the commands and keys.", styled.Accent
+	placeholder, look := "Ask anything. /help lists the keys.", styled.Accent
 	if c.job != nil && c.job.turn {
 		placeholder = "Type to steer."
 	} else if c.status.tokens > 0 {
@@ -135,7 +135,7 @@ func (s *screen) composePrompt(f *frame, p *prompt, room int) {
 	for _, i := range p.matches() {
 		choices = append(choices, p.choices[i])
 	}
-	fit, keys := styled.Cut, "type to narrow · enter picks · esc cancels"
+	fit, keys := styled.Cut, "enter picks · esc cancels"
 	switch {
 	case p.keyed() && s.chat.draft.Shown() != "":
 		fit, keys = styled.Wrap, "enter answers · your draft is kept"
@@ -176,8 +176,10 @@ func (s *screen) composePrompt(f *frame, p *prompt, room int) {
 		f.add(s.width, list...)
 		s.composeEditor(f, &p.field, styled.Dim, "Type an answer.")
 	default:
-		s.composeEditor(f, &p.field, styled.Dim, "")
-		f.add(s.width, list...)
+		s.composeEditor(f, &p.field, styled.Dim, "Type to narrow.")
+		if f.add(s.width, list...); len(list) == 0 {
+			f.add(s.width, styled.Row(styled.Warn.Of("  Nothing matches.")))
+		}
 	}
 	f.add(s.width, styled.Row(styled.Dim.Of("  "+keys)))
 }

@@ -112,6 +112,10 @@ func (c *chat) cycleMode() {
 func (c *chat) paste(text string) {
 	c.hint = ""
 	switch p := c.answering(); {
+	case p != nil && p.keyed() && c.Plain && p.named(text) >= 0:
+		// A terminal that sends whole lines looks like this too, and its user must be able to answer.
+		p.field.Set(strings.TrimSpace(text))
+		c.hint = "That came all at once, as a paste does. Press Enter if it is your answer."
 	case p == nil || p.keyed():
 		c.typed()
 		c.draft.Paste(asMention(text))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 
 	"github.com/causyne/causyne/host/internal/conversation"
@@ -91,8 +92,11 @@ func (c *chat) replay(session *engine.Session) {
 	for _, message := range messages[first:] {
 		switch message.Role {
 		case conversation.User:
-			if said := message.Said(); said != "" {
+			if said := strings.TrimSpace(message.Said()); said != "" {
 				past = append(past, event.Steered{Text: said})
+			}
+			if message.Digest != nil {
+				past = append(past, event.Notice{Text: "The conversation was compacted here; `causyne sessions show " + session.Info().ID + "` prints all of it."})
 			}
 		case conversation.Assistant:
 			past = append(past, event.Text{Text: message.Text()}, event.RequestEnded{})

@@ -46,6 +46,8 @@ type prompt struct {
 	free bool
 	// unbidden is set if it may come while the user is typing something else.
 	unbidden bool
+	// midCall is set if it is about something that a running call does, so that the calls stay in view.
+	midCall bool
 	// call and diff are those of an approval.
 	call, diff string
 	done       func(answer)
@@ -77,6 +79,17 @@ func (p *prompt) name(choice int) string {
 		return p.choices[choice].key
 	}
 	return strconv.Itoa(choice + 1)
+}
+
+// named is the choice that a text is the name or the label of, or -1.
+func (p *prompt) named(text string) int {
+	text = strings.TrimSpace(text)
+	for i, choice := range p.choices {
+		if strings.EqualFold(text, p.name(i)) || strings.EqualFold(text, choice.Label) {
+			return i
+		}
+	}
+	return -1
 }
 
 // ask waits for the user's answer. It is not for the chat's goroutine.
@@ -203,11 +216,9 @@ func (c *chat) enterInPrompt(p *prompt, matches []int) {
 	if c.Plain {
 		c.display.sent(text)
 		p.field.Reset()
-		for i := range p.choices {
-			if strings.EqualFold(text, p.name(i)) || strings.EqualFold(text, p.choices[i].Label) {
-				c.closePrompt(p, answer{given: true, choice: i})
-				return
-			}
+		if i := p.named(text); i >= 0 {
+			c.closePrompt(p, answer{given: true, choice: i})
+			return
 		}
 		// There is no selection to see, so Enter alone picks nothing.
 		if text == "" || p.keyed() || len(matches) > 1 {

@@ -33,6 +33,9 @@ type screen struct {
 	// above are the widths of the frame's rows above the cursor, and column is the cursor's.
 	above  []int
 	column int
+	// stranded rows of an earlier frame lie in the scrollback, right above this one. squeezed
+	// is how many were above the cursor when the window shrank, until the terminal tells how many still are.
+	stranded, squeezed int
 	// printing is set from when lines are handed to Bubble Tea until it has printed them.
 	printing, spinning, unfocused bool
 	// awaited is what the user would be called back for, when it ends.
@@ -74,9 +77,9 @@ func (s *screen) setTheme(name string) {
 func (s *screen) hear(msg tea.Msg) {
 	switch msg := msg.(type) {
 	case tea.WindowSizeMsg:
-		s.followReflow(msg.Width)
-		s.width, s.height = max(msg.Width, 1), max(msg.Height, 1)
-		s.chat.transcript.width = s.width
+		s.resize(max(msg.Width, 1), max(msg.Height, 1))
+	case tea.CursorPositionMsg:
+		s.stranded, s.squeezed = s.stranded+max(s.squeezed-msg.Y, 0), 0
 	case tea.BackgroundColorMsg:
 		s.background = &msg
 		s.setTheme(s.themeName)
@@ -84,31 +87,13 @@ func (s *screen) hear(msg tea.Msg) {
 		if msg.Mode == ansi.ModeUnicodeCore && (msg.Value.IsSet() || msg.Value == ansi.ModeReset) {
 			s.measure = ansi.GraphemeWidth // as the renderer now does
 		}
+	case tea.ResumeMsg: // another program has printed
+		s.stranded, s.squeezed = 0, 0
 	case tea.FocusMsg:
 		s.unfocused = false
 	case tea.BlurMsg:
 		s.unfocused = true
 	}
-}
-
-// followReflow is for a window that has narrowed. The terminal has folded the frame's long rows, which the renderer
-// does not know, so it would start too low and leave their tops behind. It draws nothing until this update ends.
-func (s *screen) followReflow(width int) {
-	if width >= s.width || width <= 0 || !reflows() {
-		return
-	}
-	folds := s.column / width
-	for _, cells := range s.above {
-		folds += max(cells-1, 0) / width
-	}
-	if folds > 0 {
-		_, _ = os.Stdout.WriteString(ansi.CursorUp(folds)) // the renderer reports a terminal that has gone
-	}
-}
-
-// reflows is false for the few terminals that cut long rows instead.
-func reflows() bool {
-	return os.Getenv("TMUX") != "" || os.Getenv("XTERM_VERSION") == "" && os.Getenv("TERM") != "linux"
 }
 
 func (s *screen) draw() bool {
@@ -127,6 +112,7 @@ func (s *screen) draw() bool {
 	}
 	// Printing leaves the cursor at the frame's top. Hiding it makes the next frame differ, and put it back.
 	s.printing, s.shown.Cursor, s.above, s.column = true, nil, nil, 0
+	s.stranded, s.squeezed = 0, 0
 	text := s.takeLines(max(s.height-len(f.rows), 1))
 	c.cmds = append(c.cmds, tea.Sequence(tea.Println(text), func() tea.Msg { return later(func() { s.printing = false }) }))
 	return false

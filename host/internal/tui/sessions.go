@@ -107,7 +107,7 @@ func reversal(name string) func(*chat, context.Context, string) error {
 		} else if err != nil {
 			return err
 		}
-		if c.show(report(preview.Text(*dryRun))); *dryRun {
+		if c.show(report(preview.Text(*dryRun))...); *dryRun {
 			return nil
 		}
 		if !*yes && !c.confirm(ctx, "Go ahead?") {
@@ -116,21 +116,24 @@ func reversal(name string) func(*chat, context.Context, string) error {
 		}
 		outcome, err := preview.Apply(ctx)
 		if outcome != "" {
-			c.show(report(outcome))
+			c.show(report(outcome)...)
 		}
 		return err
 	}
 }
 
 // report is text that was laid out for a terminal.
-func report(text string) styled.Line {
-	return styled.Text(styled.Normal.Of(strings.TrimRight(text, "\n")))
+func report(text string) (lines []styled.Line) {
+	for line := range strings.SplitSeq(strings.TrimRight(text, "\n"), "\n") {
+		lines = append(lines, styled.Record(line))
+	}
+	return lines
 }
 
 func (c *chat) showCheckpoints(ctx context.Context, arguments string) error {
 	list, err := c.session().Checkpoints(ctx)
 	if err == nil {
-		c.show(report(list.Table(arguments == "--steps")))
+		c.show(report(list.Table(arguments == "--steps"))...)
 	}
 	return err
 }

@@ -58,7 +58,7 @@ func Breaks(text string, width int, betweenWords bool) []int {
 
 // Starts are the offsets in the line's body at which its rows start.
 func (l Line) Starts(width int) []int {
-	return Breaks(l.Body(), max(width-Width(join(l.Lead)), min(minBody, width)), l.Fit == Wrap)
+	return Breaks(l.Body(), max(width-max(Width(join(l.Lead)), Width(join(l.Hang))), min(minBody, width)), l.Fit == Wrap)
 }
 
 // Rows fits the line to a width.

@@ -75,6 +75,11 @@ type Line struct {
 // Text makes a line that wraps.
 func Text(spans ...Span) Line { return Line{Spans: spans} }
 
+// Record makes a line of a table or a report. What does not fit is indented, so that it cannot pass for the next one.
+func Record(text string) Line {
+	return Line{Spans: []Span{Normal.Of(text)}, Hang: []Span{Normal.Of("    ")}}
+}
+
 // Row makes a line that is cut.
 func Row(spans ...Span) Line { return Line{Spans: spans, Fit: Cut} }
 
