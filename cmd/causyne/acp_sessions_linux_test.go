@@ -88,5 +88,6 @@ func TestAnEditorIsToldWhichKindOfLimitEndedATurn(t *testing.T) {
 	e := w.editor().opened()
 	has(t, e.prompt("one"), `"max_tokens"`)
 	has(t, e.prompt("two"), `"max_turn_requests"`)
+	lacks(t, e.shown(), "--continue")
 	e.quit()
 }

@@ -69,7 +69,9 @@ func (s *session) prompt(ctx context.Context, blocks []protocol.ContentBlock) (p
 	defer s.speak(false)
 	s.offerServers(ctx)
 
-	switch done := s.take(ctx, input); {
+	done := s.take(ctx, input)
+	done.Text = strings.Replace(done.Text, "--continue goes on", "another message goes on", 1)
+	switch {
 	case ctx.Err() != nil:
 		return protocol.StopReasonCancelled, nil
 	case done.Status == event.Limited:

@@ -64,7 +64,7 @@ func (c *child) inScope(tool *catalog.Tool) bool {
 
 // salvage is the result of a run that gave no answer.
 func (c *child) salvage(done event.Done) string {
-	why := done.Text
+	why, _, _ := strings.Cut(done.Text, "; --continue") // nobody can continue a subagent
 	switch {
 	case done.Status == event.Finished:
 		why = "It gave no answer."

@@ -52,7 +52,10 @@ func scalar(lines []string) string {
 		return squeeze([]string{text})
 	}
 	if end := strings.LastIndexAny(text, `'"`); end > 0 && text[0] == text[end] && isComment(text[end+1:]) {
-		return strings.ReplaceAll(text[1:end], "''", "'")
+		// In `"a" or "b"` the quotes are part of the text.
+		if inner := text[1:end]; !strings.Contains(inner, " "+text[:1]) || strings.Contains(inner, " ''") {
+			return strings.ReplaceAll(inner, "''", "'")
+		}
 	}
 	text, _, _ = strings.Cut(text, " # ")
 	return text

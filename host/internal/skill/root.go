@@ -147,7 +147,8 @@ func (r Root) walk(visit func(name string, entry fs.DirEntry) (enter bool)) (pro
 	var descend func(dir string, depth int)
 	descend = func(dir string, depth int) {
 		entries, err := r.list(dir)
-		if err != nil && !textfile.Absent(err) {
+		named := dir == "." && (r.Source == "environment" || r.Source == "configured")
+		if err != nil && (named || !textfile.Absent(err)) {
 			problems = append(problems, fmt.Sprintf("%s is left out: %v", r.path(dir), err))
 		}
 		for _, entry := range entries {

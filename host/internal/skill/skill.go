@@ -102,7 +102,10 @@ func Skills(roots []Root, plugins []*manifest.Plugin) *Shelf {
 	}
 	for _, root := range roots {
 		problems := root.walk(func(dir string, entry fs.DirEntry) bool {
-			if entry.Type().IsRegular() {
+			if dir == fileName { // the root names one skill's own folder
+				s.add(root.skill("."))
+			}
+			if dir == fileName || entry.Type().IsRegular() {
 				return false
 			}
 			skill, err := root.skill(dir)
@@ -124,7 +127,7 @@ func (r Root) skill(dir string) (Entry, error) {
 	}
 	// The format wants the two names to be the same. People also write a title in the file.
 	if e.Name = d.fields["name"]; !validName(e.Name) || strings.Contains(e.Name, ":") {
-		e.Name = filepath.Base(dir)
+		e.Name = filepath.Base(r.path(dir))
 	}
 	if e.Description, e.Manual = d.fields["description"], d.fields["disable-model-invocation"] == "true"; e.Description == "" {
 		return e, errors.New(`it needs front matter with a "description" of when to use it, between two lines of ---`)

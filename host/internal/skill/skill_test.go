@@ -39,6 +39,8 @@ func TestFrontMatterIsReadAsPeopleWriteIt(t *testing.T) {
 		`description: "say \"hi\": now" # a remark`:              `say "hi": now`,
 		`description: "C:\dir"`:                                  `C:\dir`,
 		`description: "Quoted" at the start`:                     `"Quoted" at the start`,
+		`description: "ship" or "tag"`:                           `"ship" or "tag"`,
+		"description: 'say ''hi'' now'":                          "say 'hi' now",
 		"description: 'it''s C#'":                                "it's C#",
 		"description: >-\n  folded\n\n  # text\nlicense: MIT":    "folded # text",
 		"description:\n\ttwo\n\tlines\n# comment":                "two lines",
@@ -50,6 +52,17 @@ func TestFrontMatterIsReadAsPeopleWriteIt(t *testing.T) {
 				t.Errorf("%q: %+v, %v", text, d, err)
 			}
 		}
+	}
+}
+
+func TestANamedRootMayBeOneSkillAndMustExist(t *testing.T) {
+	p := lay(t, map[string]string{"home/one/SKILL.md": described("x"), "home/one/notes/a.md": "the notes"})
+	shelf := Skills(p.Skills([]string{"~/one", "~/typo", "only/in/other/projects"}), nil)
+	if got := shelf.Answer(`{"name": "one", "file": "notes/a.md"}`).Text; got != "the notes" {
+		t.Errorf("got %q", got)
+	}
+	if len(shelf.Problems) != 1 || !strings.Contains(shelf.Problems[0], "typo is left out") {
+		t.Errorf("the problems: %q", shelf.Problems)
 	}
 }
 
