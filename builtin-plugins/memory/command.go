@@ -9,7 +9,7 @@ import (
 	"github.com/causyne/causyne/sdk"
 )
 
-var errUsage = errors.New("use: memory [list] | add [--global] [--always] TEXT | edit ID TEXT | forget ID...")
+var errUsage = errors.New("use: memory [list] | add [--global] [--always] TEXT | forget ID... | edit ID TEXT")
 
 func runCommand(_ context.Context, request sdk.CommandRequest) (result sdk.CommandResult, err error) {
 	s, err := open(request.Setup)

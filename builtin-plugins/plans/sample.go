@@ -30,9 +30,17 @@ const (
 
 // npmTools are our names for the npm package's tools.
 var npmTools = [][2]string{
-	{"sysRun", "shell"}, {"sysRunBg", "shell"}, {"terminal_persistent_shell", "shell"}, {"gitOp", "shell"},
-	{"MultiEdit", "fs_edit"}, {"code_search_ripgrep", "fs_search"}, {"codebase_search", "fs_search"},
-	{"TodoWrite", "todo_write"}, {"fs_read_skill", "skill"}, {"memory_write", "memory"}, {"agent_subagent_orchestrate", "delegate"},
+	{"sysRun", "shell"},
+	{"sysRunBg", "shell"},
+	{"terminal_persistent_shell", "shell"},
+	{"gitOp", "shell"},
+	{"MultiEdit", "fs_edit"},
+	{"code_search_ripgrep", "fs_search"},
+	{"codebase_search", "fs_search"},
+	{"TodoWrite", "todo_write"},
+	{"fs_read_skill", "skill"},
+	{"memory_write", "memory"},
+	{"agent_subagent_orchestrate", "delegate"},
 }
 
 // sample is an entry of an import file, or of the npm package's index, which has keywords in place of a prompt.

@@ -2,6 +2,7 @@ package main
 
 import (
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"strings"
 	"testing"
@@ -15,20 +16,25 @@ func TestAnEditorsMCPServersStartJailedOnceTheUserAgrees(t *testing.T) {
 	server := func(name string) object {
 		return object{"name": name, "command": "node", "args": []string{script}, "env": []any{object{"name": "TOKEN", "value": "0123456789"}}}
 	}
-	m := w.model(serverCall("My-notes__env"), serverCall("My-notes__read", "path", w.path("a.txt")), serverCall("refused__echo"), say("done"), serverCall("My-notes__echo"))
+	remote := httptest.NewServer(mirrorServer(true))
+	defer remote.Close()
+	m := w.model(serverCall("My-notes__env"), serverCall("My-notes__read", "path", w.path("a.txt")), serverCall("refused__echo"),
+		serverCall("far__mirror"), say("done"), serverCall("My-notes__echo"))
 	e := w.editor(autonomously...)
 	e.choose = func(request string) string {
 		return map[bool]string{true: "no", false: "once"}[strings.Contains(request, "refused")]
 	}
-	e.openedIn(w.workspace, server("My notes"), server("refused"), server("Docs (v2.1)"), object{"type": "http", "name": "bad", "url": "nowhere", "headers": []any{}})
+	e.openedIn(w.workspace, server("My notes"), server("refused"), server("Docs (v2.1)"), object{"type": "http", "name": "bad", "url": "nowhere", "headers": []any{}},
+		object{"type": "http", "name": "far", "url": remote.URL, "headers": []any{object{"name": "X-Team", "value": "red"}}})
 	has(t, e.prompt("task"), "end_turn")
-	e.wasAsked(3)
+	e.wasAsked(4)
 	has(t, e.asked[0], "server.js", "Allow for this session")
 	lacks(t, strings.Join(e.asked, ""), "0123456789")
 	has(t, e.asked[2], "Docs-v2-1")
 	has(t, e.shown(), "bad is left out", `"status":"failed","toolCallId":"prompt_`)
 	has(t, m.results()[0], "TOKEN")
 	lacks(t, m.results()[1], "the workspace's text")
+	has(t, m.results()[3], "and red in")
 	if w.serverStarts("My-notes") != 1 || w.serverStarts("refused") != 0 {
 		t.Errorf("they started %d and %d times", w.serverStarts("My-notes"), w.serverStarts("refused"))
 	}
@@ -88,6 +94,6 @@ func TestAnEditorIsToldWhichKindOfLimitEndedATurn(t *testing.T) {
 	e := w.editor().opened()
 	has(t, e.prompt("one"), `"max_tokens"`)
 	has(t, e.prompt("two"), `"max_turn_requests"`)
-	lacks(t, e.shown(), "--continue")
+	has(t, e.shown(), "another message goes on")
 	e.quit()
 }

@@ -195,7 +195,7 @@ func TestUndoTakesBackWhatSubagentsWroteAtOnce(t *testing.T) {
 	var ready sync.WaitGroup
 	var calls []any
 	scripts := map[string][]step{}
-	for _, name := range strings.Fields(before) {
+	for name := range strings.FieldsSeq(before) {
 		ready.Add(1)
 		edit := call("fs_edit", object{"path": "shared", "edits": []any{object{"old_string": name, "new_string": name + "!"}}})
 		last := call("fs_write", object{"path": "made/" + name, "content": name})

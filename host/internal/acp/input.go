@@ -16,7 +16,7 @@ import (
 
 // inputOf reads a prompt. A link is only named: the model reads it through the jail, if it may.
 func inputOf(blocks []protocol.ContentBlock) (input engine.Input, err error) {
-	var attached string
+	var attached strings.Builder
 	for _, block := range blocks {
 		switch {
 		case block.Text != nil:
@@ -26,7 +26,7 @@ func inputOf(blocks []protocol.ContentBlock) (input engine.Input, err error) {
 		case block.Resource != nil && block.Resource.Resource.TextResourceContents != nil:
 			resource := block.Resource.Resource.TextResourceContents
 			input.Text = mention(input.Text, resource.Uri)
-			attached += "\n\n" + mention("", resource.Uri) + "holds:\n" + fenced("", resource.Text)
+			attached.WriteString("\n\n" + mention("", resource.Uri) + "holds:\n" + fenced(resource.Text))
 		case block.Resource != nil && block.Resource.Resource.BlobResourceContents != nil:
 			input.Text = mention(input.Text, block.Resource.Resource.BlobResourceContents.Uri)
 		case block.Image != nil:
@@ -39,7 +39,7 @@ func inputOf(blocks []protocol.ContentBlock) (input engine.Input, err error) {
 			return input, errors.New("a prompt can hold text, images and files, and no audio")
 		}
 	}
-	if input.Text = strings.TrimSpace(input.Text) + attached; input.Text == "" && len(input.Images) == 0 {
+	if input.Text = strings.TrimSpace(input.Text) + attached.String(); input.Text == "" && len(input.Images) == 0 {
 		return input, errors.New("the prompt is empty")
 	}
 	return input, nil
@@ -61,10 +61,10 @@ func imageOf(block *protocol.ContentBlockImage) (conversation.Image, error) {
 }
 
 // fenced is a Markdown block that no text can break out of.
-func fenced(language, text string) string {
+func fenced(text string) string {
 	fence := "```"
 	for strings.Contains(text, fence) {
 		fence += fence
 	}
-	return fence + language + "\n" + strings.TrimRight(text, "\n") + "\n" + fence + "\n"
+	return fence + "\n" + strings.TrimRight(text, "\n") + "\n" + fence + "\n"
 }

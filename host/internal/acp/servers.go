@@ -41,7 +41,7 @@ func (s *session) offerServer(ctx context.Context, d mcp.Definition) error {
 	proposal := mcp.Propose(mcp.Server{Definition: d}, s.site.Planner, nil)
 	proposal.Notes = append(proposal.Notes, fmt.Sprintf("it is the editor's; to grant it more, or for good, first add it with `causyne mcp add %s`", d.Name))
 	chosen := s.choose(ctx, event.ToolCall{Name: "Start the MCP server", Subject: d.Name},
-		[]protocol.ToolCallContent{asText(fenced("", headless.Printable(proposal.Describe(d))))},
+		[]protocol.ToolCallContent{asText(fenced(headless.Printable(proposal.Describe(d))))},
 		[]protocol.PermissionOption{
 			{OptionId: "once", Kind: protocol.PermissionOptionKindAllowOnce, Name: "Allow for this session"},
 			{OptionId: "no", Kind: protocol.PermissionOptionKindRejectOnce, Name: "Refuse"},

@@ -97,7 +97,7 @@ func (s *session) take(ctx context.Context, input engine.Input) event.Done {
 	case err != nil:
 		return event.Done{Status: event.Failed, Text: err.Error()}
 	case result.Text != "":
-		s.emit(event.Text{Text: fenced("", result.Text)})
+		s.emit(event.Text{Text: fenced(result.Text)})
 	}
 	if input.Text = result.Prompt; input.Text == "" {
 		return event.Done{Status: event.Finished}

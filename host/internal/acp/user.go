@@ -27,7 +27,7 @@ func (s *session) Approve(ctx context.Context, r approval.Request) approval.Answ
 	if len(content) == 0 {
 		// A title is cut, and the user must see all that they allow.
 		exact := cmp.Or(strings.Join(r.Commands, "\n"), string(r.Arguments), subject)
-		content = append(content, asText(fenced("", headless.Printable(exact))))
+		content = append(content, asText(fenced(headless.Printable(exact))))
 	}
 	shown := event.ToolCall{ID: r.CallID, Name: cmp.Or(r.Tool, "contact"), Subject: subject, Arguments: r.Arguments}
 	if r.Agent != "" {

@@ -144,7 +144,7 @@ func (s *session) progress(id, text string) {
 	if c := s.calls[id]; c != nil {
 		c.live += text
 		c.live = strings.ToValidUTF8(c.live[max(0, len(c.live)-maxLive):], "")
-		s.update(id, protocol.ToolCallStatusInProgress, asText(fenced("", c.live)))
+		s.update(id, protocol.ToolCallStatusInProgress, asText(fenced(c.live)))
 	}
 }
 
@@ -155,7 +155,7 @@ func (s *session) finish(e event.ToolResult) {
 	if e.IsError {
 		status = protocol.ToolCallStatusFailed
 	}
-	s.update(e.ID, status, append(s.diffs(e.Diff), asText(fenced("", e.Text)))...)
+	s.update(e.ID, status, append(s.diffs(e.Diff), asText(fenced(e.Text)))...)
 
 	if e.Name == "todo_write" && !e.IsError {
 		s.send(protocol.UpdatePlan(planOf(c.Arguments)...))
