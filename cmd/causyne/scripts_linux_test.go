@@ -61,6 +61,7 @@ echo kept > "$CAUSYNE_STATE_DIR/file"; test -f "$CAUSYNE_PLUGIN_DIR/plugin.json"
 	has(t, results[1], `in the workspace {"colour":"red"} `+w.workspace+"\nown")
 	lacks(t, results[1], "noise")
 	has(t, w.read(w.causyneHome+"/logs/s.log"), "noise")
+	lacks(t, w.read(w.causyneHome+"/logs/s.log"), "WARN")
 	has(t, w.read(w.causyneHome+"/state/s/file"), "kept")
 	w.absent("made")
 }
@@ -106,6 +107,7 @@ func TestAScriptIsThePluginsOwnOrSaysWhyItCannotStart(t *testing.T) {
 	for i, result := range w.play(nil, callScripts(names...)...) {
 		has(t, result, wants[names[i]])
 	}
+	has(t, w.causyne("plugin", "test", w.base+"/s").exits(1).stdout, "FAIL tool crlf", "FAIL tool headless", "FAIL tool orphan", "ok   tool bare")
 }
 
 func TestAScriptToolLeavesNothingRunning(t *testing.T) {

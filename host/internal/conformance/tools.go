@@ -88,7 +88,7 @@ func (s *suite) tools() {
 
 // couldNotStart knows the script plugin's words for a fault that no arguments would mend.
 func couldNotStart(text string) bool {
-	signs := []string{"is not on PATH", "exports no function", "Cannot find module", "Cannot find package", `no "subprocess" capability`, "exit status 126]", "exit status 127]"}
+	signs := []string{"failed: it cannot start", "exports no function", "Cannot find module", "Cannot find package", `no "subprocess" capability`, "exit status 126]", "exit status 127]"}
 	return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(text, sign) })
 }
 

@@ -92,7 +92,7 @@ func (i *Instance) clientConfig() *goplugin.ClientConfig {
 		SkipHostEnv:      true,
 		UnixSocketConfig: &goplugin.UnixSocketConfig{TempDir: i.cell.dir},
 		StartTimeout:     2 * startTimeout,
-		Logger:           hclog.New(&hclog.LoggerOptions{Level: hclog.Info, Output: i.log}),
+		Logger:           hclog.New(&hclog.LoggerOptions{Level: hclog.Info, Output: i.log, Exclude: isAboutKilling}),
 		// Plugins log in hclog's JSON; this also keeps what they print otherwise, such as a panic.
 		Stderr:     i.log.Raw(),
 		SyncStdout: i.log.Raw(),
@@ -103,6 +103,11 @@ func (i *Instance) clientConfig() *goplugin.ClientConfig {
 			grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(pluginv1.MaxMessageSize), grpc.MaxCallSendMsgSize(pluginv1.MaxMessageSize)),
 		},
 	}
+}
+
+// isAboutKilling knows go-plugin's warnings that a plugin was not asked to stop, which none ever is.
+func isAboutKilling(_ hclog.Level, message string, _ ...any) bool {
+	return message == "error closing client during Kill" || message == "plugin failed to exit gracefully"
 }
 
 // prepareRunner takes only the handshake's variables from go-plugin's command, which also holds the host's stdin.
