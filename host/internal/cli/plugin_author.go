@@ -150,7 +150,10 @@ The plugin runs in its jail, with a workspace that is thrown away. It gets no ne
 					r.sayCheck(c)
 				}
 			}
-			if record(conformance.Check{Name: "its manifest is valid, and names files that it has", Failure: strings.Join(built.Cautions(), "\n")}); failed == 0 {
+			record(conformance.Check{
+				Name: "its manifest is valid, and names files that it has", Failure: strings.Join(built.Cautions(), "\n"), Note: strings.Join(built.Ignored, "\n"),
+			})
+			if failed == 0 {
 				if err := bench.Test(ctx, built, json.RawMessage(settings), record); err != nil {
 					return err
 				}

@@ -27,7 +27,8 @@ func (a *app) pluginInstallCommand() *cobra.Command {
 			return err
 		}
 		defer staged.Close()
-		switch old, err := r.store.Find(staged.Name); {
+		old, err := r.store.Find(staged.Name)
+		switch {
 		case err != nil && !errors.Is(err, trust.ErrUnknown):
 			return err
 		case err != nil, old.Dev, old.State == trust.Invalid && !r.store.IsInstalled(old):
@@ -47,6 +48,9 @@ func (a *app) pluginInstallCommand() *cobra.Command {
 		}
 		r.say("Installed %s %s, disabled. Its digest is %s.", staged.Name, staged.Version, staged.Digest)
 		r.caution(staged.Content)
+		if old.Dev {
+			r.say("First end the development mode of %s: causyne plugin disable %s", old.Dir, old.Name)
+		}
 		r.say("To see what it may do, and turn it on: causyne plugin enable %s", staged.Name)
 		return nil
 	})

@@ -170,7 +170,7 @@ func (r pluginRun) caution(c trust.Content) {
 }
 
 func cautionsOn(c trust.Content, settings config.Settings) []string {
-	cautions := c.Cautions()
+	cautions := append(c.Cautions(), c.Ignored...)
 	if err := settings.CheckPlugin(&manifest.Plugin{Manifest: c.Manifest}); err != nil {
 		cautions = append(cautions, fmt.Sprintf("%v; see `causyne config set pluginSettings.%s.KEY VALUE`", err, c.Name))
 	}

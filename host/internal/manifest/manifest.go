@@ -81,7 +81,7 @@ func Parse(data []byte) (sdk.Manifest, error) {
 	if len(data) > MaxSize {
 		return m, fmt.Errorf("a manifest may have %d bytes, and this has more", MaxSize)
 	}
-	if err := decode(bytes.TrimPrefix(data, []byte("\uFEFF")), &m); err != nil {
+	if err := decode(data, &m); err != nil {
 		return m, err
 	}
 	if m.SchemaVersion == npmVersion {
@@ -99,7 +99,8 @@ func Parse(data []byte) (sdk.Manifest, error) {
 }
 
 // decode takes comments and trailing commas. Its error is in the manifest's terms, and not in Go's.
-func decode(data []byte, m *sdk.Manifest) error {
+func decode(data []byte, m any) error {
+	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
 	if len(bytes.TrimSpace(data)) == 0 {
 		return errors.New("manifest: must be an object, and the file is empty")
 	}

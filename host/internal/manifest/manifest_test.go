@@ -139,6 +139,9 @@ func FuzzAnAcceptedManifestKeepsItsCapabilitiesWhenWritten(f *testing.F) {
 	f.Add([]byte(valid))
 	f.Add([]byte(`{"tools": [null, {"roles": {"": ""}}]}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
+		if lines := Ignored(data); len(lines) > maxFaults {
+			t.Fatalf("%d fields are named", len(lines))
+		}
 		m, err := Parse(data)
 		if err != nil {
 			return

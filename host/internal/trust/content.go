@@ -19,6 +19,8 @@ import (
 type Content struct {
 	sdk.Manifest
 	Digest string
+	// Ignored tells of the manifest's fields that mean nothing to this version.
+	Ignored []string
 
 	tree *tree
 	sums sums
@@ -62,6 +64,7 @@ func (c *Content) parse() error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", manifest.FileName, err)
 	}
+	c.Ignored = manifest.Ignored(text.Bytes())
 	c.anchor()
 	return nil
 }

@@ -79,7 +79,9 @@ func (s *Store) builds(ctx context.Context, e Entry) (map[string]Build, error) {
 	case e.Dev:
 		return nil, fmt.Errorf("%s is in development mode, so it has no fixed bytes; pack and install it", e.Name)
 	case e.Source == "":
-		own.Source = e.Dir
+		if own.Source = e.Dir; slices.ContainsFunc(e.tree.files, func(f file) bool { return leftOut(f.name) }) {
+			return nil, fmt.Errorf("%s has .git or ._* files, which an install leaves out, so its digest would differ; pack and install %s", e.Dir, e.Name)
+		}
 	case !isAddress(e.Source):
 		staged, err := s.stage(ctx, e.Source, e.Digest)
 		if err != nil {

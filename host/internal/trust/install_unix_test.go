@@ -113,3 +113,19 @@ func TestWhatCannotWorkHereIsSaid(t *testing.T) {
 	e := newUser(t).install(writePlugin(t.TempDir(), "count", `"command": {"plan9/mips": ["./run.sh"]}, "hooks": [{"event": "Stop"}], "skills": [{"id": "a", "file": "a.md"}]`))
 	has(t, e.Cautions(), "none for this platform, "+thisPlatform, `skills[0].file: "a.md" is not in the plugin's folder`)
 }
+
+func TestFieldsThatMeanNothingArePointedOut(t *testing.T) {
+	e := newUser(t).install(writePlugin(t.TempDir(), "count", `"$schema": "", "Description": "", "capabilites": [], // a comment
+		"settings": {"type": "object"}, "command": {"linux": ["./run.sh"]}, "hooks": [{"event": "Stop"}, {"event": "Stop", "tool": "shell"}]`))
+	if has(t, e.Ignored, `manifest: "capabilites" is ignored`, `hooks[1]: "tool" is ignored`); len(e.Ignored) != 2 {
+		t.Errorf("got %q", e.Ignored)
+	}
+}
+
+func TestAPluginInDevelopmentSaysWhyItsInstalledCopyCannotBeEnabled(t *testing.T) {
+	u, dir := newUser(t), writePlugin(t.TempDir(), "count")
+	check(u.Enable(must(u.Develop(dir))))
+	u.install(dir)
+	all := must(u.List())
+	has(t, all[len(all)-1].Problem, "development mode", "`causyne plugin disable count`")
+}

@@ -116,3 +116,12 @@ func FuzzAnAcceptedLockHasADigestForEverySource(f *testing.F) {
 		}
 	})
 }
+
+func TestNoLockIsWrittenThatSyncCouldNotMeet(t *testing.T) {
+	dir := writePlugin(t.TempDir(), "count")
+	write(dir+"/.git/HEAD", "")
+	u := newUser(t, dir)
+	check(u.Enable(must(u.Find("count"))))
+	_, _, err := u.Export(t.Context(), "", "")
+	has(t, err, "an install leaves out", "pack and install count")
+}

@@ -137,6 +137,9 @@ func (s *Store) List() ([]Entry, error) {
 		e := s.unpinned(folder{path: dir})
 		if i := slices.IndexFunc(others, func(o Entry) bool { return o.Name == e.Name && o.State != Invalid }); i >= 0 && e.fault == nil {
 			e.fault = fmt.Errorf("the plugin in %s has the same name; remove one of them", others[i].Dir)
+			if others[i].Dev {
+				e.fault = fmt.Errorf("the one in %s takes its place, in development mode; `causyne plugin disable %s` ends that", others[i].Dir, e.Name)
+			}
 			e.State, e.Problem = Invalid, e.fault.Error()
 		}
 		others = append(others, e)

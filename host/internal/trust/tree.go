@@ -29,9 +29,12 @@ const (
 // folder is where a plugin's files are.
 type folder struct {
 	path string
-	// checkout leaves out .git and the attribute files of macOS, which are no part of a plugin that is being written.
+	// checkout is set for an author's own folder, of which some is left out.
 	checkout bool
 }
+
+// leftOut reports whether a checkout's file or folder is no part of the plugin.
+func leftOut(name string) bool { return strings.HasPrefix(name+"/", ".git/") || addedByMacOS(name) }
 
 // stamp changes whenever a file does. Nobody can set the last field back.
 type stamp struct{ device, inode, size, modified, changed int64 }
@@ -88,7 +91,7 @@ func (t *tree) visit(dir string, total *tally) error {
 	}
 	for _, entry := range entries {
 		found := file{name: path.Join(dir, entry.Name())}
-		if t.checkout && (found.name == ".git" || !entry.IsDir() && addedByMacOS(found.name)) {
+		if t.checkout && leftOut(found.name) {
 			continue
 		}
 		if entry.Type().IsRegular() {
