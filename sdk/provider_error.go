@@ -78,7 +78,7 @@ func ResponseError(response *http.Response) *ProviderError {
 	return &ProviderError{
 		Kind:       KindOfStatus(response.StatusCode),
 		Message:    strings.TrimSuffix(fmt.Sprintf("HTTP %d: %s", response.StatusCode, errorMessage(body)), ": "),
-		RetryAfter: retryAfter(response.Header.Get("Retry-After")),
+		RetryAfter: cmp.Or(retryAfter(response.Header.Get("Retry-After-Ms"))/1000, retryAfter(response.Header.Get("Retry-After"))),
 	}
 }
 

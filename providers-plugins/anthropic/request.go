@@ -36,7 +36,7 @@ func encodeRequest(request sdk.Request, options options, thinkingFrom int) ([]by
 		Messages: encodeMessages(request.Messages, thinkingFrom),
 	}
 	for _, t := range request.Tools {
-		p.Tools = append(p.Tools, tool{Name: t.Name, Description: t.Description, Schema: inputSchema(t.Parameters)})
+		p.Tools = append(p.Tools, tool{Name: t.Name, Description: t.Description, Schema: providerkit.ObjectSchema(t.Parameters)})
 	}
 	if options.Cache != "off" {
 		p.markBreakpoints()

@@ -76,7 +76,7 @@ func TestBreakpointsEndThisRequestAndTheLast(t *testing.T) {
 		Messages: []sdk.Message{user("1"), assistant(sdk.Part{Text: "x"}), user("2"), assistant(sdk.Part{Text: "y"}), user("3"), user("4")},
 	}
 	const mark = `,"cache_control":{"type":"ephemeral"}`
-	wantText(t, accepted(t, request), `"b","input_schema":{"type":"object"}`+mark, `"Be brief."`+mark, `"2"`+mark, `"4"`+mark)
+	wantText(t, accepted(t, request), `"b","input_schema":{"type":"object","properties":{}}`+mark, `"Be brief."`+mark, `"2"`+mark, `"4"`+mark)
 
 	request.Endpoint.Options = json.RawMessage(`{"cache":"off"}`)
 	if body := accepted(t, request); strings.Contains(body, mark) {

@@ -88,9 +88,12 @@ func (d *draft) reply() (sdk.Reply, error) {
 			reply.Parts = d.parts[:n-1]
 		}
 	case "SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII",
-		"IMAGE_SAFETY", "IMAGE_PROHIBITED_CONTENT", "IMAGE_RECITATION":
+		"IMAGE_SAFETY", "IMAGE_PROHIBITED_CONTENT", "IMAGE_RECITATION", "ESCALATION", "MODEL_ARMOR":
 		reply.Stop = sdk.StopFiltered
 		reply.Parts = slices.DeleteFunc(d.parts, func(p sdk.Part) bool { return p.Call != nil })
+	case "PUP_LIMITED_DISABLED":
+		return sdk.Reply{Usage: d.usage}, providerkit.Failure(sdk.ErrorOther,
+			"Google has limited or disabled this account under its Prohibited Use Policy; use another endpoint")
 	case "":
 		return sdk.Reply{Usage: d.usage}, providerkit.Interrupted(nil)
 	default:

@@ -36,11 +36,12 @@ func Plugin() sdk.Plugin {
 }
 
 type provider struct {
-	images providerkit.ImageScreen
+	images     providerkit.ImageScreen
+	signatures signatureScreen
 }
 
 func (p *provider) Generate(ctx context.Context, request sdk.Request, show func(sdk.Delta)) (sdk.Reply, error) {
-	return p.images.Generate(ctx, request, show, generate)
+	return p.images.Generate(ctx, request, show, p.signatures.generate)
 }
 
 func generate(ctx context.Context, request sdk.Request, show func(sdk.Delta)) (sdk.Reply, error) {

@@ -72,16 +72,26 @@ func translateSchema(root json.RawMessage) *schema {
 	return &schema{Type: "object", Properties: s.Properties, Required: s.Required, Values: s.Values}
 }
 
-// maxRefs bounds the references that are written out, since a few can multiply without a cycle.
-const maxRefs = 256
+const (
+	// maxRefs bounds the references that are written out, since a few can multiply without a cycle.
+	maxRefs = 256
+	// maxDepth is where a schema comes to allow anything. Each level reads all that is below it again.
+	maxDepth = 32
+)
 
 type translator struct {
 	root     json.RawMessage
 	open     []string // the references that are being written out
 	refsLeft int
+	depth    int
 }
 
 func (t *translator) translate(text json.RawMessage) schema {
+	if t.depth == maxDepth {
+		return schema{}
+	}
+	t.depth++
+	defer func() { t.depth-- }()
 	var from source
 	_ = json.Unmarshal(text, &from) // what cannot be read, such as the schema true, allows anything
 	s := schema{Description: from.Description, Minimum: json.Number(from.Minimum), Maximum: json.Number(from.Maximum), Required: from.Required}
@@ -190,7 +200,13 @@ func (s *schema) addProperties(more properties[schema]) {
 // beside another type: Go lists it for every slice and pointer, and it only tempts the model.
 func (s schema) typed(types typeList) schema {
 	if len(types) > 1 {
-		types = slices.DeleteFunc(types, func(name string) bool { return name == "null" })
+		// A type that is named twice would double all that is below it.
+		seen := map[string]bool{"null": true}
+		types = slices.DeleteFunc(types, func(name string) bool {
+			again := seen[name]
+			seen[name] = true
+			return again
+		})
 	}
 	if len(types) > 1 && s.AnyOf == nil {
 		choice := schema{Description: s.Description}

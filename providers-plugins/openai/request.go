@@ -37,6 +37,9 @@ func encodeRequest(request sdk.Request, options options) ([]byte, error) {
 	}
 	p := prompt{Model: request.Model, Messages: encodeMessages(request.System, request.Messages, v)}
 	for _, definition := range tools {
+		if v == openAI || v == openRouter {
+			definition.Parameters = providerkit.ObjectSchema(definition.Parameters)
+		}
 		p.Tools = append(p.Tools, tool{Type: "function", Function: toolDefinition(definition)})
 	}
 	return providerkit.Encode(p, fields)

@@ -30,6 +30,8 @@ type draft struct {
 	text  strings.Builder // what was shown of the text since the last whole message
 	// The bytes of deltas and of items are counted apart, since one repeats the other.
 	streamed, kept int
+	// reasoning is set while such an item has been begun, and is not done.
+	reasoning bool
 }
 
 func (d *draft) read(body io.Reader) (sdk.Reply, error) {
@@ -87,8 +89,15 @@ func (d *draft) add(e event, size int) {
 		}
 	case "output_item.added", "function_call_arguments.delta":
 		// An empty delta tells the host that the model is at work.
+		d.reasoning = e.Item.Type == "reasoning"
 		d.show(sdk.Delta{})
+	case "keepalive":
+		// Nothing else is sent while a model reasons without a summary. At any other time, it must not hide a stall.
+		if d.reasoning {
+			d.show(sdk.Delta{})
+		}
 	case "output_item.done":
+		d.reasoning = false
 		d.items, d.kept = append(d.items, e.Item), d.kept+size
 		if e.Item.Type == "message" {
 			d.text.Reset()

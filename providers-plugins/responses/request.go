@@ -42,7 +42,7 @@ type tool struct {
 func promptOf(request sdk.Request, without omissions) prompt {
 	p := prompt{Model: request.Model, Instructions: request.System, Input: encodeInput(request.Messages, without)}
 	for _, t := range request.Tools {
-		p.Tools = append(p.Tools, tool{Type: "function", Name: t.Name, Description: t.Description, Parameters: t.Parameters})
+		p.Tools = append(p.Tools, tool{Type: "function", Name: t.Name, Description: t.Description, Parameters: providerkit.ObjectSchema(t.Parameters)})
 	}
 	return p
 }

@@ -93,7 +93,7 @@ func TestARequestStoresNothingAndKeepsItsCache(t *testing.T) {
 		Tools:    []sdk.ToolDefinition{{Name: "read", Parameters: json.RawMessage(`{"type":"object"}`)}},
 		Endpoint: sdk.Endpoint{Options: json.RawMessage(`{"body":{"service_tier":"flex"}}`)},
 	})
-	wantEqual(t, []string{`{"model":"m","tools":[{"type":"function","name":"read","parameters":{"type":"object"},"strict":false}],` +
+	wantEqual(t, []string{`{"model":"m","tools":[{"type":"function","name":"read","parameters":{"properties":{},"type":"object"},"strict":false}],` +
 		`"instructions":"Be brief.","input":[` + hi + `],"include":["reasoning.encrypted_content"],"max_output_tokens":16,` +
 		`"prompt_cache_key":"k","reasoning":{"effort":"low","summary":"auto"},"service_tier":"flex","store":false,"stream":true}`}, bodies)
 }

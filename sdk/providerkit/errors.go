@@ -79,7 +79,7 @@ func (p Problem) Err() error {
 			kind = sdk.ErrorRateLimit
 		case mentions(label, "api_key", "authentication", "permission"):
 			kind = sdk.ErrorAuth
-		case mentions(label, "invalid_request", "invalid_prompt", "image", "not_found", "content_filter", "_policy"):
+		case mentions(label, "invalid_request", "invalid_prompt", "image", "not_found", "content_filter", "_policy", "data_residency"):
 			kind = sdk.ErrorBadRequest
 		default:
 			// The server took the request, so the fault is likely its own.
@@ -93,9 +93,13 @@ func (p Problem) Err() error {
 func (p Problem) refine(err *sdk.ProviderError, status int) error {
 	account := string(p.Code + " " + p.Type + " " + p.Message + " " + p.Metadata.Raw)
 	switch {
+	// These come with the status of a rate limit or of a bad request, but last until the month ends.
+	case mentions(account, "spend_limit_exceeded", "usage_limit_exceeded", "api usage limits"):
+		err.Kind, err.RetryAfter = sdk.ErrorOther, 0
+		err.Message += " (the account has reached a limit on its spending: raise it, or use another endpoint)"
 	// The word "quota" is not enough: Gemini uses it for a limit that lifts in a minute.
-	case status == http.StatusPaymentRequired,
-		mentions(account, "insufficient_quota", "billing_hard_limit", "insufficient balance", "credit balance"):
+	case status == http.StatusPaymentRequired, mentions(account, "insufficient_quota", "exceeded_current_quota", "billing_hard_limit",
+		"billing_error", "insufficient balance", "credit balance", "credit_balance", "credits are depleted"):
 		err.Kind, err.RetryAfter = sdk.ErrorOther, 0
 		err.Message += " (the account is out of credit: add some, or use another endpoint)"
 	// OpenAI's 429 for a request that is larger than a whole minute's allowance; no wait would help.
@@ -106,8 +110,11 @@ func (p Problem) refine(err *sdk.ProviderError, status int) error {
 		err.Kind = sdk.ErrorAuth
 	case err.Kind != sdk.ErrorRateLimit && err.Kind != sdk.ErrorAuth && mentions(account,
 		"context_length", "context length", "context_size", "context size", "context window", "context limit", "maximum model length",
-		"prompt is too long", "input is too long", "maximum prompt length", "input token count", "reduce the length"):
+		"prompt is too long", "input is too long", "maximum prompt length", "input token count", "reduce the length",
+		"exceeded model token limit", "input token length too long", "range of input length"):
 		err.Kind = sdk.ErrorTooLong
+	case err.Kind == sdk.ErrorRateLimit && err.RetryAfter == 0:
+		err.RetryAfter = toldDelay(account)
 	}
 	return err
 }
@@ -149,6 +156,14 @@ func retryDelay(body []byte) time.Duration {
 		}
 	}
 	return 0
+}
+
+// toldDelay finds a wait such as "try again in 1.5s". Within a stream, no header can give one.
+func toldDelay(text string) time.Duration {
+	_, rest, _ := strings.Cut(strings.ToLower(text), "try again in ")
+	word, _, _ := strings.Cut(rest, " ")
+	delay, _ := time.ParseDuration(strings.TrimRight(word, ".,")) // other words name no wait
+	return max(delay, 0)
 }
 
 // pageError explains a web page that came in place of an answer.
