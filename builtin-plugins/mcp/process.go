@@ -78,6 +78,9 @@ func (p *process) Close() error {
 	return p.exit
 }
 
+// errOversize is a message past the bound that the protocol's library sets on a line and on an event.
+var errOversize = fmt.Errorf("a message from the server was over the limit of %d MiB", protocol.DefaultMaxLineLength>>20)
+
 func isClosed(err error) bool {
 	_, lost := errors.AsType[lostError](err)
 	return lost || slices.ContainsFunc([]error{io.EOF, io.ErrUnexpectedEOF, os.ErrClosed, syscall.EPIPE, protocol.ErrConnectionClosed},
@@ -89,6 +92,9 @@ func (p *process) explain(err error) error {
 	if junk := p.junk.Load(); junk != nil {
 		_ = p.await() // it was we who ended it
 		err = fmt.Errorf("the server printed something on stdout that is not MCP, and was stopped (%.200s); it must log to stderr", (*junk).Error())
+		if strings.Contains((*junk).Error(), "maximum line length") { // the library does not export its error
+			err = fmt.Errorf("%w, so it was stopped", errOversize)
+		}
 	} else if isClosed(err) {
 		err = errors.New("the server ended")
 		if exit, ok := errors.AsType[*exec.ExitError](p.await()); ok {

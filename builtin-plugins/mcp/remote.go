@@ -56,6 +56,10 @@ func (r relay) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err == nil && response.StatusCode == http.StatusUnauthorized {
 		response, err = r.repeat(out, response)
 	}
+	// The library bounds each event of a stream, but reads any other body whole, as it does that of a failure.
+	if err == nil && (response.StatusCode >= http.StatusMultipleChoices || !isStream(response)) {
+		response.Body = boundedBody{http.MaxBytesReader(nil, response.Body, protocol.DefaultMaxLineLength)}
+	}
 	// Streamable HTTP has its own ways with a stream that cannot be opened.
 	if err != nil || request.Method != http.MethodPost && !r.sse {
 		return response, err
@@ -65,6 +69,21 @@ func (r relay) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, refusalError{err}
 	}
 	return response, nil
+}
+
+func isStream(response *http.Response) bool {
+	return strings.HasPrefix(strings.ToLower(response.Header.Get("Content-Type")), "text/event-stream")
+}
+
+// boundedBody words the error of an [http.MaxBytesReader], which speaks of a request.
+type boundedBody struct{ io.ReadCloser }
+
+func (b boundedBody) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	if _, over := errors.AsType[*http.MaxBytesError](err); over {
+		err = errOversize
+	}
+	return n, err
 }
 
 func (r relay) repeat(request *http.Request, refused *http.Response) (_ *http.Response, err error) {

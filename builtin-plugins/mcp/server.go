@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	protocol "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -24,6 +25,8 @@ type server struct {
 	// process is nil for a remote server.
 	process *process
 	calls   calls
+	// unanswered counts the latest requests in a row that were given up on.
+	unanswered atomic.Int32
 	// changed holds the news that a list has changed.
 	changed chan struct{}
 	// life ends with the connection, and its cause says why.
@@ -151,6 +154,28 @@ func (s *server) watch(ctx context.Context, announce func(sdk.Offer) error) erro
 func (s *server) close() {
 	_ = s.session.Close() // how the server took it changes nothing
 	s.end(lostError{})
+}
+
+// pingPatience and [exitPatience] together are within the grace that the host gives a call.
+const pingPatience = time.Second
+
+// endIfFrozen is for a request that was given up on. A local server that has missed two in a row, and then a ping, would
+// miss all later ones too. One miss is not enough, since a server that does one thing at a time may still be at work.
+func (s *server) endIfFrozen(ctx context.Context) bool {
+	if s.process == nil || s.unanswered.Add(1) < 2 {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), pingPatience)
+	defer cancel()
+	if err := s.session.Ping(ctx, nil); !errors.Is(err, context.DeadlineExceeded) { // even a refusal is a sign of life
+		return false
+	}
+	s.end(lostError{})
+	select {
+	case <-s.gone:
+	case <-time.After(exitPatience):
+	}
+	return true
 }
 
 // lostError is a connection that has ended, with the cause if one is known.

@@ -27,6 +27,7 @@ func (s *server) tool(tool *protocol.Tool) sdk.Tool {
 		if err != nil {
 			return sdk.Result{}, s.failure(ctx, err)
 		}
+		s.unanswered.Store(0)
 		return toolResult(answer), nil
 	})
 }
@@ -34,10 +35,14 @@ func (s *server) tool(tool *protocol.Tool) sdk.Tool {
 // failure is the error of a request that the model or the user made.
 func (s *server) failure(ctx context.Context, err error) error {
 	if answer, ok := errors.AsType[*jsonrpc.Error](err); ok && isAnswer(err) {
+		s.unanswered.Store(0)
 		return fmt.Errorf("the server answered with error %d: %s", answer.Code, answer.Message)
 	}
 	if ctx.Err() != nil {
 		err = errors.New("the server had not answered, and was told to stop")
+		if s.endIfFrozen(ctx) {
+			err = errors.New("the server answers nothing any more, so it was killed, and starts afresh for the next call")
+		}
 	}
 	over := isClosed(err) || errors.Is(err, protocol.ErrSessionMissing) || s.process != nil && s.process.junk.Load() != nil
 	err = s.explain(err)

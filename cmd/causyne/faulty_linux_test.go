@@ -24,6 +24,7 @@ import (
 func testBundle() host.Bundle {
 	bundle.Plugins["faulty"] = faultyPlugin
 	bundle.Plugins["hooked"] = hookedPlugin
+	bundle.Plugins["unruly"] = unrulyPlugin
 	bundle.Plugins["changeling"] = changelingPlugin
 	bundle.Plugins["stillborn"] = func() sdk.Plugin {
 		fmt.Fprintln(os.Stderr, "cannot load libmagic")

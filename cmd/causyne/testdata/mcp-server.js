@@ -61,6 +61,8 @@ function answer(method, params) {
 async function call(name, args) {
   switch (name) {
     case "die":
+      if (args.how === "freeze") return void process.kill(process.pid, "SIGSTOP");
+      if (args.how === "flood") return void process.stdout.write('{"jsonrpc":"2.0","id":"' + "x".repeat(80 << 20));
       complain("out of widgets");
       process.exit(7);
     case "junk":

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 
 	"google.golang.org/grpc/codes"
@@ -18,6 +19,9 @@ import (
 	"github.com/causyne/causyne/sdk"
 	"github.com/causyne/causyne/sdk/pluginv1"
 )
+
+// maxCommandResult bounds what a plugin's command shows, and the prompt that it gives.
+const maxCommandResult = 1 << 20
 
 // ErrNoCommand is a line that names no command.
 var ErrNoCommand = errors.New("there is no such command")
@@ -124,14 +128,16 @@ func (s *Site) callCommand(ctx context.Context, l *launcher.Launcher, spec launc
 	defer cancel()
 	response, err := pluginv1.NewCommandsClient(instance.Conn).Run(timed, request)
 	text := conversation.Valid(string(response.GetText()))
-	switch {
+	switch deadline, _ := timed.Deadline(); {
+	case status.Code(err) == codes.ResourceExhausted, max(len(text), len(response.GetPrompt())) > maxCommandResult:
+		return sdk.CommandResult{}, fmt.Errorf("the answer of /%s was over the limit of %d MiB, and is lost", name, maxCommandResult>>20)
 	case err == nil && response.GetIsError():
 		return sdk.CommandResult{}, errors.New(text)
 	case err == nil:
 		return sdk.CommandResult{Text: text, Prompt: conversation.Valid(string(response.GetPrompt()))}, nil
 	case ctx.Err() != nil:
 		return sdk.CommandResult{}, context.Cause(ctx)
-	case status.Code(err) == codes.DeadlineExceeded:
+	case !time.Now().Before(deadline):
 		instance.Kill()
 		return sdk.CommandResult{}, fmt.Errorf("/%s gave no answer in %s (toolTimeout)", name, s.Settings.ToolTimeout)
 	}
@@ -147,7 +153,10 @@ func Words(text string) []string {
 			word, rest, quoted = strings.Cut(text[1:], quote)
 		}
 		if !quoted {
-			end := strings.IndexFunc(text+" ", unicode.IsSpace)
+			end := strings.IndexFunc(text, unicode.IsSpace)
+			if end < 0 {
+				end = len(text)
+			}
 			word, rest = text[:end], text[end:]
 		}
 		words, text = append(words, word), rest

@@ -56,6 +56,7 @@ func (s *Session) refresh() *view {
 		s.warn(warnings...)
 	}
 	if last := s.view.Load(); last != nil && last.mode == next.mode && slices.Equal(last.plugins, next.plugins) {
+		s.watchStatuses(last.plugins) // one may have been lost
 		return last
 	}
 	s.launcher.Restrict(next.plugins)

@@ -111,6 +111,8 @@ func (r Runner) ask(ctx context.Context, s subscriber, e *pluginv1.HookEvent) (A
 	case timed.Err() != nil:
 		instance.Kill()
 		return Answer{}, fmt.Errorf("it gave no answer in %s", s.timeout)
+	case status.Code(err) == codes.ResourceExhausted:
+		return Answer{}, fmt.Errorf("the event or its answer was over the limit of %d MiB", pluginv1.MaxMessageSize>>20)
 	case status.Code(err) == codes.Unavailable:
 		return Answer{}, instance.Lost(err)
 	}
