@@ -11,6 +11,9 @@ import (
 	"github.com/causyne/causyne/sdk"
 )
 
+// Each group of choices can multiply the time that a path takes to match.
+const maxGlob, maxGlobGroups = 4 << 10, 8
+
 // glob chooses among the paths below root. The empty pattern chooses all.
 type glob struct {
 	pattern         string
@@ -19,6 +22,9 @@ type glob struct {
 }
 
 func (w workspace) parseGlob(pattern, root string) (glob, error) {
+	if len(pattern) > maxGlob || strings.Count(pattern, "{") > maxGlobGroups {
+		return glob{}, fmt.Errorf("a glob may have %d bytes and %d groups in braces; split it over several calls", maxGlob, maxGlobGroups)
+	}
 	g := glob{root: root, workspace: w.Workspace}
 	g.pattern, g.negated = strings.CutPrefix(norm.NFC.String(pattern), "!")
 	if !doublestar.ValidatePattern(g.pattern) {

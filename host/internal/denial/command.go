@@ -17,8 +17,12 @@ import (
 	"github.com/causyne/causyne/sdk"
 )
 
-// maxSuspects bounds the paths that are looked up for one result.
-const maxSuspects = 40
+const (
+	// maxSuspects bounds the paths that are looked up for one result.
+	maxSuspects = 40
+	// maxParsed bounds a command that is parsed for each of them. The parser follows nesting until the stack overflows.
+	maxParsed = 16 << 10
+)
 
 // The C library's words for the errors that a jail gives, and their like.
 var (
@@ -116,6 +120,9 @@ func (v View) word(command, word string, denied bool) string {
 
 // redirectsTo reports whether the command writes, with >, to a file of that name.
 func redirectsTo(command, name string) bool {
+	if len(command) > maxParsed {
+		return false
+	}
 	script, err := syntax.NewParser().Parse(strings.NewReader(command), "")
 	if err != nil {
 		return false
