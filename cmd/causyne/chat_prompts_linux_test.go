@@ -58,7 +58,8 @@ func TestChatExposesAPortAndShowsALiveServer(t *testing.T) {
 	p.idle("notes  connected")
 	p.send("/expose 18901")
 	p.idle("can be opened at http://127.0.0.1:18901/")
-	response := must(http.Get("http://127.0.0.1:18901"))
+	response, err := http.Get("http://127.0.0.1:18901")
+	check(err)
 	defer response.Body.Close()
 	has(t, string(must(io.ReadAll(response.Body))), "the app")
 }
