@@ -74,6 +74,7 @@ func TestChatApprovesOnceAlwaysAndNever(t *testing.T) {
 	p.idle("first done")
 	w.absent("a", "c", "d")
 	has(t, m.results()[1], "declined", "b is precious")
+	has(t, w.causyne("sessions", "export", "--json").exits(0).stdout, `"fromUser": true`)
 
 	p.send("/approvals")
 	p.await("Pick one to revoke")

@@ -120,6 +120,7 @@ func (l *killLane) runAndKill(random *rand.Rand) (shown []string) {
 func (l *killLane) checkResume(shown []string, compacts bool) {
 	l.working.Store(false)
 	l.causyne("run", "--continue", "resume").exits(0)
+	lacks(l.T, l.outside("grep -rho 'a record was missing' "+l.causyneHome+"/sessions || true"), "missing") // no kill calls for mending
 	held := l.model.last().raw
 	has(l.T, held, "the first words")
 	if compacts {

@@ -15,6 +15,11 @@ import (
 // ErrDeclined is the user's own no, as against a rule's.
 var ErrDeclined = errors.New("the user declined")
 
+// SaidError is the reason that the user gave for declining.
+type SaidError string
+
+func (e SaidError) Error() string { return string(e) }
+
 // Policy decides on a session's requests. It is safe for concurrent use.
 type Policy struct {
 	// Allowed are the tools whose approvals the user answered in advance.
@@ -132,7 +137,7 @@ func (p *Policy) confirm(ctx context.Context, r Request) error {
 	}
 	switch {
 	case answer.Choice == No && answer.Reason != "":
-		return fmt.Errorf("%w this call to %s, and said: %s", ErrDeclined, r.Tool, answer.Reason)
+		return fmt.Errorf("%w this call to %s, and said: %w", ErrDeclined, r.Tool, SaidError(answer.Reason))
 	case answer.Choice == No:
 		return fmt.Errorf("%w this call to %s", ErrDeclined, r.Tool)
 	}

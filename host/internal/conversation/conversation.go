@@ -88,6 +88,8 @@ type Result struct {
 	IsError bool    `json:"isError,omitempty"`
 	// Loads names the tools that this call added to the requests after it.
 	Loads []string `json:"loads,omitempty"`
+	// FromUser is set if the text is the user's reason for declining the call.
+	FromUser bool `json:"fromUser,omitempty"`
 	// Spill is the file that has the text, once that was shortened to make room.
 	Spill string `json:"spill,omitempty"`
 	// Diff shows the user what changed. It is not stored.

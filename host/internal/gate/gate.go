@@ -4,6 +4,7 @@ package gate
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -136,7 +137,9 @@ func (g *Gate) checkpoint(ctx context.Context, c checked) (after func(), err err
 
 func (g *Gate) refuse(call conversation.Call, class, word string, reason error) conversation.Result {
 	g.record(g.Audit.Refused(call, class, reason.Error()))
-	return call.Fail(fmt.Sprintf("%s: %v.", word, reason))
+	result := call.Fail(fmt.Sprintf("%s: %v.", word, reason))
+	_, result.FromUser = errors.AsType[approval.SaidError](reason)
+	return result
 }
 
 func (g *Gate) record(err error) {

@@ -43,7 +43,7 @@ func (r *relief) condense(dropped []conversation.Message, digest conversation.Di
 	if err != nil {
 		where, path = "The transcript of what was dropped could not be kept: ", err.Error()
 	}
-	trim(&digest, int(min(max(r.aim*bytesPerToken/4, minDigest), maxDigest)))
+	trim(&digest, int(min(max(r.aim*bytesPerToken/4, minDigest), maxDigest)), r.shedAnswers)
 	head.Parts = append(head.Parts, conversation.Part{Text: render(digest) + "[" + where + path + "]", Added: true})
 	return head
 }
@@ -69,6 +69,18 @@ func wordsOf(messages []conversation.Message) (words []conversation.Part) {
 		}
 	}
 	return words
+}
+
+// shelveAnswers keeps only the latest of the user's answers, if that is enough.
+func (r *relief) shelveAnswers() []conversation.Message {
+	r.shedAnswers = true
+	if len(r.messages) == 0 || r.messages[0].Digest == nil || len(r.messages[0].Digest.Answers) == 0 {
+		return r.messages
+	}
+	if messages := r.slide(max(afterSteps(r.messages), 1)); tokens(messages...) <= r.limit {
+		return messages
+	}
+	return r.messages
 }
 
 // shelveWords is the last resort before a session that could never go on: the longest
@@ -142,6 +154,8 @@ func digestOf(messages []conversation.Message) (d conversation.Digest) {
 func addStep(d *conversation.Digest, call conversation.Call, result *conversation.Result) {
 	step := call.Name + " " + line(string(call.Abridged(4*maxLine)), maxLine)
 	switch {
+	case result.FromUser:
+		d.Answers = append(d.Answers, step+": "+result.Text)
 	case result.IsError:
 		d.Steps = append(d.Steps, step+" failed: "+lastLine(result.Text))
 	case call.Name == todoTool:
@@ -158,8 +172,8 @@ func addStep(d *conversation.Digest, call conversation.Call, result *conversatio
 	}
 }
 
-// trim keeps the newest entries that fit. The user's answers come first, and what they leave is shared.
-func trim(d *conversation.Digest, room int) {
+// trim keeps the newest entries that fit.
+func trim(d *conversation.Digest, room int, answersToo bool) {
 	newest := func(list []string, size int) []string {
 		start := len(list)
 		for start > 0 && len(list[start-1]) <= size {
@@ -169,7 +183,9 @@ func trim(d *conversation.Digest, room int) {
 		return list[start:]
 	}
 	d.Summary = ends(d.Summary, 4*room, "…")
-	d.Answers = newest(d.Answers, 2*room)
+	if answersToo {
+		d.Answers = newest(d.Answers, 2*room)
+	}
 	d.Paths = newest(d.Paths, room/2)
 	d.Steps = newest(d.Steps, room)
 }

@@ -16,8 +16,12 @@ const (
 	stubSize = 400
 )
 
-// askTool's results are the user's own words.
 const askTool = "ask_user"
+
+// isAnswer reports whether a result is the user's own words.
+func isAnswer(result *conversation.Result) bool {
+	return result.FromUser || result.Name == askTool && !result.IsError
+}
 
 // goal is how far relief goes, in tokens.
 type goal struct {
@@ -34,6 +38,8 @@ type relief struct {
 	goal
 	messages []conversation.Message
 	spill    func(string) (string, error)
+	// shedAnswers lets a digest drop the user's older answers.
+	shedAnswers bool
 }
 
 // run takes the mildest steps that reach the goal, and names the last that helped, if any.
@@ -48,6 +54,7 @@ func (r *relief) run() (how string) {
 		{r.aim, "older steps became a digest", func() []conversation.Message { return r.slide(r.recent()) }},
 		{r.high, "even the latest results were snipped", r.snipAll},
 		{r.limit, "all steps became a digest", func() []conversation.Message { return r.slide(afterSteps(r.messages)) }},
+		{r.limit, "your earlier answers did not fit, and some were moved to a file", r.shelveAnswers},
 		{r.limit, "your earlier words did not fit, and some were moved to a file", r.shelveWords},
 	} {
 		if size := tokens(r.messages...); size > step.above {
@@ -87,7 +94,7 @@ func afterSteps(messages []conversation.Message) int {
 func (r *relief) editResults(end int, edit func(*conversation.Result)) []conversation.Message {
 	messages := slices.Clone(r.messages)
 	for i, message := range messages[:end] {
-		if result := resultOf(message); result != nil && result.Name != askTool {
+		if result := resultOf(message); result != nil && !isAnswer(result) {
 			edited := *result
 			edit(&edited)
 			messages[i] = edited.Message()

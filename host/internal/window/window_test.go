@@ -128,6 +128,19 @@ func TestARefusalCompactsAndRetriesOnce(t *testing.T) {
 	}
 }
 
+func TestTheUsersAnswersAndObjectionsStayUntilTheyAloneOverflow(t *testing.T) {
+	r := newRig(t, 8192)
+	r.say(conversation.Say("task"))
+	objection, long := "declined, and said: "+strings.Repeat("never ", 100)+"push", strings.Repeat("answer ", 800)
+	must(0, r.step(conversation.Result{Name: "shell", Text: objection, IsError: true, FromUser: true}, conversation.Result{Name: askTool, Text: long}))
+	must(0, r.stepUntil(3000, func() bool { return r.calls > 100 }))
+	contains(t, r.lastSent(), objection, strings.TrimSpace(long))
+	for range 8 {
+		must(0, r.step(conversation.Result{Name: askTool, Text: long}))
+	}
+	contains(t, strings.Join(r.records, "\n"), "your earlier answers did not fit")
+}
+
 func TestARefusalAfterALeapGoesBackToWhatFitted(t *testing.T) {
 	r := newRig(t, 0)
 	r.real = 8192
