@@ -144,7 +144,7 @@ func (w *Window) answerRefusal(refusal *sdk.ProviderError) (shrunk bool, err err
 		tooMuch = min(tooMuch, size)
 	} else if taken := lastCount(w.Journal.Messages()); taken != nil {
 		// There is one retry, and after a leap even half may be too much. The last request is known to have fitted.
-		tooMuch = min(tooMuch, 2*max(taken.Tokens, smallestWindow))
+		tooMuch = min(tooMuch, max(taken.Tokens, smallestWindow)*4/3)
 	}
 	return w.relieve(goal{aim: tooMuch / 2, high: tooMuch * 3 / 4, limit: max(tooMuch*9/10, smallestWindow)}, 1)
 }

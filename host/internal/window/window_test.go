@@ -145,9 +145,12 @@ func TestARefusalAfterALeapGoesBackToWhatFitted(t *testing.T) {
 	r := newRig(t, 0)
 	r.real = 8192
 	r.say(conversation.Say("task"))
-	must(0, r.step(output(30_000), output(30_000), output(30_000), output(30_000)))
-	if err := r.step(); err != nil || r.refusals != 1 {
-		t.Errorf("after %d refusals: %v", r.refusals, err)
+	must(0, r.stepUntil(3000, func() bool { return r.calls == 7 }))
+	for range 4 {
+		must(0, r.step(slices.Repeat([]conversation.Result{output(30_000)}, 8)...))
+	}
+	if r.refusals != 3 {
+		t.Errorf("%d refusals for 3 leaps", r.refusals)
 	}
 }
 
