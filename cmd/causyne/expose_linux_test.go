@@ -19,7 +19,8 @@ func TestTheUserOpensAJobsServerOnAnExposedPort(t *testing.T) {
 			call("shell", object{"command": "python3 -m http.server --bind 127.0.0.1 " + port, "background": true}),
 			sh("until curl -s http://localhost:"+port+"; do sleep 0.1; done"),
 			after(func() {
-				response := must(http.Get("http://127.0.0.1:" + port))
+				response, err := http.Get("http://127.0.0.1:" + port)
+				check(err)
 				defer response.Body.Close()
 				page = must(io.ReadAll(response.Body))
 			}, say("done")),

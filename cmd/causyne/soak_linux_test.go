@@ -90,7 +90,7 @@ func TestALongRunLeaksNothingAndLosesNoWrite(t *testing.T) {
 	}))
 	defer server.Close()
 	w.model()
-	w.endpointSettings("test")["url"], w.endpointSettings("test")["contextWindow"] = server.URL+"/v1", 8192
+	w.endpointSettings()["url"], w.endpointSettings()["contextWindow"] = server.URL+"/v1", 8192
 	p := w.start("run", "--json", "--max-steps", fmt.Sprint(steps), "task")
 	started <- p
 	o := p.wait().exits(0)

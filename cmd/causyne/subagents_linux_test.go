@@ -29,12 +29,12 @@ func (w *world) cast(scripts map[string][]step) map[string]*scriptedModel {
 		}
 	}))
 	w.Cleanup(server.Close)
-	w.endpointSettings("test")["url"] = server.URL + "/v1"
+	w.endpointSettings()["url"] = server.URL + "/v1"
 	return models
 }
 
-func (w *world) endpointSettings(name string) object {
-	return w.settings["providers"].(object)[name].(object)
+func (w *world) endpointSettings() object {
+	return w.settings["providers"].(object)["test"].(object)
 }
 
 func (w *world) profile(name string, fields object) {
@@ -162,7 +162,7 @@ func TestSubagentsUseOnlyTheEndpointsThatTheSettingsAllow(t *testing.T) {
 	w := newWorld(t)
 	with := func(model string) step { return call("delegate", object{"prompt": "work", "model": model}) }
 	m := w.cast(map[string][]step{"task": {with("test/big"), with("openai/any"), with("home/small")}, "work": nil})
-	home := maps.Clone(w.endpointSettings("test"))
+	home := maps.Clone(w.endpointSettings())
 	home["local"] = true
 	w.settings["providers"].(object)["home"], w.settings["remote"] = home, false
 	w.causyne("run", "task").exits(0)
