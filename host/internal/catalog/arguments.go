@@ -62,6 +62,11 @@ func (t *Tool) Check(text string) (Arguments, error) {
 	maps.DeleteFunc(arguments.values, func(name string, value json.RawMessage) bool {
 		return string(value) == "null" && !slices.Contains(resolved.Schema().Required, name)
 	})
+	for name, value := range arguments.values {
+		if bytes.Contains(value, []byte("null")) {
+			arguments.values[name], _ = withoutNulls(value, resolved.Schema().Properties[name])
+		}
+	}
 	if err := arguments.checkSpelling(); err != nil {
 		return arguments, err
 	}

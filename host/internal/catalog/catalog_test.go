@@ -148,6 +148,15 @@ func TestTheToolGetsExactlyWhatWasChecked(t *testing.T) {
 	}
 }
 
+func TestANestedNullIsLeftOutUnlessTheSchemaGivesItAMeaning(t *testing.T) {
+	tool := &Tool{ToolInfo: sdk.ToolInfo{Parameters: json.RawMessage(`{"type":"object","properties":{"steps":{"type":"array","items":{
+		"type":"object","properties":{"ref":{"type":"string"},"due":{"type":["string","null"]},"any":{}}}}}}`)}}
+	arguments, err := tool.Check(`{"steps": [{"ref": null, "due": null, "any": null, "n": 9007199254740993}, {"ref": "null"}]}`)
+	if want := `{"steps":[{"any":null,"due":null,"n":9007199254740993},{"ref":"null"}]}`; err != nil || string(arguments.JSON()) != want {
+		t.Errorf("got %s, %v", arguments.JSON(), err)
+	}
+}
+
 func TestNoArgumentsAreAnEmptyObject(t *testing.T) {
 	tool := &Tool{ToolInfo: sdk.ToolInfo{Parameters: json.RawMessage(`{"type":"object"}`)}}
 	for _, text := range []string{"", " ", "null", "{}"} {
