@@ -62,11 +62,16 @@ func (r *run) fill(ctx context.Context, a action) (err error) {
 	return r.press(ctx, a)
 }
 
+// press prefers the focused element to the bare keyboard, which does not wait for a form that the key sends.
 func (r *run) press(_ context.Context, a action) error {
-	if !a.hasElement() {
-		return r.page.Keyboard().Press(a.text())
+	if a.hasElement() {
+		return r.on(a, func(element playwright.Locator) error { return element.Press(a.text()) })
 	}
-	return r.on(a, func(element playwright.Locator) error { return element.Press(a.text()) })
+	focused := r.page.Locator(":focus:not(iframe)").Last()
+	if count, _ := focused.Count(); count > 0 { // a page that fails here fails below too
+		return focused.Press(a.text())
+	}
+	return r.page.Keyboard().Press(a.text())
 }
 
 func (r *run) choose(_ context.Context, a action) error {
