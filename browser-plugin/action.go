@@ -106,7 +106,7 @@ func kinds() []kind {
 		{"newTab", "url?", nothing, (*run).newTab, changes},
 		{"switchTab", "tab", func(a action) bool { return a.Tab != 0 }, (*run).switchTab, 0},
 		{"listTabs", "", nothing, (*run).listTabs, 0},
-		{"closeTab", "tab?", nothing, (*run).closeTab, 0},
+		{"closeTab", "tab?", func(a action) bool { return a.Tab != 0 || !words(a) }, (*run).closeTab, 0},
 		{"search", "text; searches the web", words, (*run).search, unhurried},
 		{
 			"download", "url or ELEMENT (to click), outputFile?; only as the last action",
@@ -176,7 +176,7 @@ func (a action) check(last bool) error {
 		return errors.New("a download must be the call's last action, since the user is then asked about it")
 	case a.URL == "":
 		return nil
-	case !strings.HasPrefix(k.usage, "url"):
+	case !k.takes("url"):
 		return fmt.Errorf("%s takes no url; put a goto before it", k.name)
 	}
 	_, err = sdk.ParseWebURL(a.URL)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/url"
 	"path"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -23,6 +24,7 @@ func TestFaultyActionsAreFoundBeforeAnyRuns(t *testing.T) {
 		`[{"type":"goto","url":"chrome://version"}]`:                                  "only http and https",
 		`[{"type":"newTab","url":"http://me:pw@a.test"}]`:                             "credentials",
 		`[{"type":"snapshot","url":"http://a.test"}]`:                                 "takes no url",
+		`[{"type":"closeTab","text":"the second"}]`:                                   "closeTab takes tab",
 		`[{"type":"click"}]`:                                                          "click takes ref or selector",
 		`[{"type":"click","ref":"e1","selector":"a"}]`:                                "not both",
 		`[{"type":"click","ref":"[ref=e1]"}]`:                                         "is not a ref",
@@ -38,6 +40,46 @@ func TestFaultyActionsAreFoundBeforeAnyRuns(t *testing.T) {
 		}
 		if got := fmt.Sprint(check(actions)); !strings.Contains(got, want) {
 			t.Errorf("%s: got %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestALoneTextStandsForTheMainField(t *testing.T) {
+	for _, c := range []struct {
+		text string
+		want action
+	}{
+		{"2", action{Type: "closeTab", Tab: 2}},
+		{"2", action{Type: "switchTab", Tab: 2}},
+		{"up", action{Type: "scroll", Direction: "up"}},
+		{"Save", action{Type: "hover", Selector: "text=Save"}},
+	} {
+		if got := (action{Type: c.want.Type, Text: &c.text}).spelledOut(); !reflect.DeepEqual(got, c.want) {
+			t.Errorf("got %#v, want %#v", got, c.want)
+		}
+	}
+}
+
+func TestInputGoesOnlyToTheSiteThatWasNamed(t *testing.T) {
+	for _, c := range []struct {
+		site, page string
+		allowed    bool
+	}{
+		{"", "http://localhost:3000/", true},
+		{"", "http://[::1]:3000/100%", true},
+		{"", "about:blank", true},
+		{"", "https://a.test/100%", false},
+		{"", "blob:https://a.test/1234", false},
+		{"", "http://localhost:80@a.test/", false},
+		{"", "http://localhost.a.test/", false},
+		{"https://A.test:443/page", "https://a.test/other", true},
+		{"a.test", "https://a.test:8443/", false},
+		{"a.test", "https://b.a.test/", false},
+		{"a.test", "http://localhost/", false},
+	} {
+		site, err := parseSite(c.site)
+		if refusal := checkSite(site, c.page); err != nil || (refusal == nil) != c.allowed {
+			t.Errorf("%q at %s: %v, %v", c.site, c.page, err, refusal)
 		}
 	}
 }

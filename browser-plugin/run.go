@@ -32,6 +32,8 @@ type run struct {
 	*browser
 	setup    *sdk.Setup
 	settings settings
+	// site is the one that the call may give input to, or empty for this machine.
+	site string
 
 	// page is the current tab's, as the running action found it.
 	page   playwright.Page
@@ -81,10 +83,16 @@ func (r *run) perform(ctx context.Context, a action) error {
 	if r.page = r.tabs.currentPage(); r.page == nil && k.has(onPage) {
 		return errNoTab
 	}
+	if ignored := k.ignored(a); len(ignored) > 0 {
+		r.say("[Ignored, since %s does not take it: %s.]", k.name, strings.Join(ignored, ", "))
+	}
 	if a.URL != "" {
-		if err := r.knock(ctx, a.URL); err != nil {
-			return err
-		}
+		err = r.knock(ctx, a.URL)
+	} else if k.has(input) && r.page != nil {
+		err = checkSite(r.site, r.page.URL())
+	}
+	if err != nil {
+		return err
 	}
 	r.tabs.expect(a)
 	defer r.tabs.expect(action{})

@@ -146,6 +146,8 @@ const (
 	PathArgument ArgumentRole = "path"
 	// SubjectArgument is a text that tells the user what the call is about, such as an address or a query.
 	SubjectArgument ArgumentRole = "subject"
+	// StepsArgument is a list of objects. The call's line in the transcript shows the texts of each, its "type" first.
+	StepsArgument ArgumentRole = "steps"
 	// TimeoutArgument is a [Duration] that replaces the call's deadline.
 	TimeoutArgument ArgumentRole = "timeout"
 	// DestructiveArgument is a boolean that makes the call dangerous when true.

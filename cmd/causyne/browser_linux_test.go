@@ -114,57 +114,66 @@ const leakyPage = `<script>
 <script src="http://HOST/script" onerror="tried('script')"></script>
 <iframe src="http://HOST/frame" onload="tried('frame')"></iframe>`
 
+// A browser's start costs seconds, so each back end runs this once, and not as each user.
 func TestTheAgentBuildsAnAppAndLooksAtIt(t *testing.T) {
-	eachJail(t, func(w *world) {
-		other, port := w.enableBrowser().site(), freeWebPort()
-		app := fmt.Sprint("http://localhost:", port)
-		leaks := []string{visit(app + "/leaky.html")}
-		for _, what := range []string{"socket", "fetch", "secure", "image", "script", "frame"} {
-			leaks = append(leaks, fmt.Sprintf(`wait "text": %q`, what))
-		}
-		var m *scriptedModel
-		m = w.model(
-			call("fs_write", object{"path": "index.html", "content": orderForm},
-				"fs_write", object{"path": "thanks.txt", "content": "Thanks for "},
-				"fs_write", object{"path": "leaky.html", "content": strings.ReplaceAll(leakyPage, "HOST", other.host())}),
-			serveWorkspace(port),
-			browse(visit(app), "snapshot"),
-			decided(func() step {
-				return browse(`type "text": "Ada", `+m.refOf(`textbox "Name"`), `selectOption "text": "Large", `+m.refOf(`combobox "Size"`),
-					"click "+m.refOf(`checkbox "Gift"`), "click "+m.refOf(`button "Order"`),
-					`wait "text": "Thanks"`, `extract "selector": "output"`, "console", "screenshot")
-			}),
-			browse(append(leaks, "extract")...),
-			browse(visit(other.URL)),
-			func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() },
-		)
-		p := w.start("run", "--allow", "browser_act", "task")
-		w.eventually("the last request", func() bool { return len(m.all()) == len(m.steps)-1 })
-		// Playwright starts the browser in a session of its own, and still it must not outlive the host.
-		processes := p.descendants()
-		has(w, fmt.Sprint(processes), "--remote-debugging-pipe")
-		lacks(w, fmt.Sprint(processes), "--remote-debugging-port")
-		check(p.cmd.Process.Kill())
-		p.wait()
-		w.allEnd(processes)
+	t.Parallel()
+	for backend, uid := range map[string]int{"namespaces": ordinaryUser(), "bwrap": os.Geteuid(), "landlock": ordinaryUser()} {
+		t.Run(backend, func(t *testing.T) {
+			t.Parallel()
+			buildAnAppAndLookAtIt(newWorldAs(t, backend, uid))
+		})
+	}
+}
 
-		results := m.results()[5:]
-		has(w, results[0], `Now in tab 1: `+app+`/ "Orders"`)
-		has(w, results[1], "Thanks for name=Ada&size=l&gift=on", "no new messages", "screenshot of 1280 by 800")
-		has(w, m.last().raw, "data:image/png;base64,iVBOR")
-		// The browser itself asks for no host, not even about a form.
-		lacks(w, results[0]+results[1], "refused", "Failed")
-		has(w, results[2], "WebRTC is undefined", "refused "+other.local())
-		lacks(w, results[2], "Failed")
-		has(w, results[3], "Failed", "--allow-net "+other.local())
-		other.untouched(w)
-	})
+func buildAnAppAndLookAtIt(w *world) {
+	other, port := w.enableBrowser().site(), freeWebPort()
+	app := fmt.Sprint("http://localhost:", port)
+	leaks := []string{visit(app + "/leaky.html")}
+	for _, what := range []string{"socket", "fetch", "secure", "image", "script", "frame"} {
+		leaks = append(leaks, fmt.Sprintf(`wait "text": %q`, what))
+	}
+	var m *scriptedModel
+	m = w.model(
+		call("fs_write", object{"path": "index.html", "content": orderForm},
+			"fs_write", object{"path": "thanks.txt", "content": "Thanks for "},
+			"fs_write", object{"path": "leaky.html", "content": strings.ReplaceAll(leakyPage, "HOST", other.host())}),
+		serveWorkspace(port),
+		browse(visit(app), "snapshot"),
+		decided(func() step {
+			return browse(`type "text": "Ada", `+m.refOf(`textbox "Name"`), `selectOption "text": "Large", `+m.refOf(`combobox "Size"`),
+				"click "+m.refOf(`checkbox "Gift"`), "click "+m.refOf(`button "Order"`),
+				`wait "text": "Thanks"`, `extract "selector": "output"`, "console", "screenshot")
+		}),
+		browse(append(leaks, "extract")...),
+		browse(visit(other.URL)),
+		func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() },
+	)
+	p := w.start("run", "--allow", "browser_act", "task")
+	w.eventually("the last request", func() bool { return len(m.all()) == len(m.steps)-1 })
+	// Playwright starts the browser in a session of its own, and still it must not outlive the host.
+	processes := p.descendants()
+	has(w, fmt.Sprint(processes), "--remote-debugging-pipe")
+	lacks(w, fmt.Sprint(processes), "--remote-debugging-port")
+	check(p.cmd.Process.Kill())
+	p.wait()
+	w.allEnd(processes)
+
+	results := m.results()[5:]
+	has(w, results[0], `Now in tab 1: `+app+`/ "Orders"`)
+	has(w, results[1], "Thanks for name=Ada&size=l&gift=on", "no new messages", "screenshot of 1280 by 800")
+	has(w, m.last().raw, "data:image/png;base64,iVBOR")
+	// The browser itself asks for no host, not even about a form.
+	lacks(w, results[0]+results[1], "refused", "Failed")
+	has(w, results[2], "WebRTC is undefined", "refused "+other.local())
+	lacks(w, results[2], "Failed")
+	has(w, results[3], "Failed", "--allow-net "+other.local())
+	other.untouched(w)
 }
 
 func TestTheBrowserIsOffUntilItIsEnabled(t *testing.T) {
 	w := newWorld(t)
 	registry := w.browserRegistry()
-	lacks(t, w.play(nil, browse("listTabs"))[0], "No tab is open")
+	has(t, w.play(nil, browse("listTabs"))[0], "unknown tool", "`causyne plugin enable browser`")
 	w.causyne("plugin", "enable", "browser").exits(1)
 	registry.untouched(t)
 
@@ -233,7 +242,7 @@ func TestEveryBrowserAction(t *testing.T) {
 	var s browserScript
 	s.do(browse("snapshot"), "Failed: no tab is current")
 	s.do(browse(visit(first), `goto "url": "file:///etc/hosts"`), "no action was run: action 2", "only http and https")
-	s.do(browse(visit(first), "snapshot"), `"First"`, `link "Onward"`)
+	s.do(browse(visit(first), "snapshot"), `"First"`, `link "Onward"`, "!Ignored")
 	var onward string
 	s.do(decided(func() step {
 		onward = m.refOf(`link "Onward"`)
@@ -250,8 +259,8 @@ func TestEveryBrowserAction(t *testing.T) {
 	s.do(browse(`extract "selector": "#absent"`), "Failed: nothing matches #absent")
 	s.do(browse("back", "forward", "reload", "forward"), `"First"`, `"Second"`, "Failed: this tab has no later page")
 	s.do(browse(visit(first), `type "selector": "input", "text": "a"`, `keyPress "text": "b"`, `type "text": "c", "submit": true`), second+"?q=abc")
-	s.do(browse(visit(first), `click "selector": "text=Aside"`), "opened tab 2")
-	s.do(browse(`switchTab "tab": 2`, fmt.Sprintf(`newTab "url": %q`, long), `closeTab "tab": 1`, "listTabs"),
+	s.do(browse(visit(first), `click "text": "Aside", "ref": null, "pixels": 1`), "opened tab 2", "click does not take it: pixels")
+	s.do(browse(`switchTab "tab": 2`, fmt.Sprintf(`newTab "url": %q`, long), `closeTab "text": "1"`, "listTabs"),
 		"Now in tab 2", "\ntab 2: "+second, "tab 3 (current): "+long, "!tab 1")
 	s.do(browse("snapshot", `extract "page": 2`), `"page": 2 for more`, "The end.")
 	s.do(browse(`scroll "pixels": 500`, `scroll "direction": "up", "pixels": 100`, `resize "width": 400, "height": 600`, "screenshot", `screenshot "fullPage": true`,
@@ -310,7 +319,7 @@ func TestTheBrowserRecoversFromHangsAndCrashes(t *testing.T) {
 	s.do(after(kill("--type=renderer"), browse(`extract "timeout": "5s"`)), "Failed", "crashed")
 	s.do(well, "All is well", "!afresh")
 	s.do(after(kill("--remote-debugging-pipe"), well), "started afresh", "All is well")
-	s.do(after(kill("run-driver"), well), "started afresh", "All is well")
+	s.do(after(kill("run-driver"), browse("newTab")), "started afresh", "Now in tab 1")
 	var left map[int]string
 	m := w.model(append(s.steps, after(func() { left = running().descendants() }, say("done")))...)
 	started <- w.start(append(site.grant("run", "--allow", "browser_act"), "task")...)
@@ -319,7 +328,7 @@ func TestTheBrowserRecoversFromHangsAndCrashes(t *testing.T) {
 	w.allEnd(left)
 }
 
-func TestTheBrowserIsEnabledOnRequestAndSurvivesAnInterrupt(t *testing.T) {
+func TestTheBrowserWithAUserToAsk(t *testing.T) {
 	w := newWorld(t)
 	w.browserRegistry()
 	site := w.site()
@@ -328,19 +337,44 @@ func TestTheBrowserIsEnabledOnRequestAndSurvivesAnInterrupt(t *testing.T) {
 		(<-editors).cancel()
 		<-r.Context().Done()
 	})
+	well := site.page("/well", `<button onclick="this.textContent = 'Clicked'">All is well</button>`)
+	// The final dot makes it another site to the browser, and the same server to the proxy.
+	other := strings.Replace(site.local(), ":", ".:", 1)
+	click := `click "selector": "button"`
+	clickAt := func(site string) step {
+		return call("browser_act", object{"site": site, "actions": []object{{"type": "click", "selector": "button"}}})
+	}
 	m := w.model(
 		call("request_capability", object{"kind": "plugin", "target": "browser", "reason": "to look"}),
 		browse(visit(site.URL+"/interrupt")),
-		browse(visit(site.page("/well", "All is well")), "extract"),
+		browse(visit(well), "extract", click),
+		browse(visit("http://"+other+"/well"), click, "extract"),
+		clickAt(other),
+		browse(visit(well)),
+		clickAt(other),
+		browse(fmt.Sprintf(`download "url": %q`, well)),
 	)
-	e := w.editor(site.grant()...).always("once").opened()
+	e := w.editor(site.grant()...).opened()
+	answers := []string{"once", "always", "always", "no"}
+	e.choose = func(string) string { return answers[min(len(e.asked), len(answers))-1] }
 	editors <- e
 	has(t, e.prompt("task"), "cancelled")
 	e.prompt("again")
-	e.wasAsked(1)
-	has(t, m.results()[1], "was stopped")
-	has(t, m.results()[2], "All is well")
-	lacks(t, m.results()[2], "afresh")
+	results := m.results()
+	has(t, results[1], "was stopped")
+	has(t, results[2], "All is well")
+	lacks(t, results[2], "afresh", "Failed")
+	has(t, e.shown(), "goto 2m "+well+", extract 2m, click button 2m")
+
+	// "Always" covers input to this machine's pages, or to one site's, and never a download.
+	e.wasAsked(4)
+	has(t, e.asked[2], "Always allow browser_act on "+other)
+	has(t, results[3], "Clicked")
+	lacks(t, results[4], "Failed")
+	has(t, results[6], "no input was given, since the tab is at "+site.host())
+	has(t, e.asked[3], "extreme", "downloads/well")
+	has(t, results[7], "declined")
+	w.absent("downloads")
 	e.quit()
 }
 
@@ -362,8 +396,6 @@ func TestBrowserDownloads(t *testing.T) {
 	byURL := func(path, file string) string {
 		return fmt.Sprintf(`download "url": %q, "outputFile": %q`, site.URL+path, file)
 	}
-
-	has(t, w.play(site.grant("--mode", "autonomous"), browse(byURL("/report", "report.csv")))[0], "Refused", "extreme")
 
 	var s browserScript
 	s.do(browse(page, `click "selector": "#report"`, "listTabs"), "which was cancelled")

@@ -12,6 +12,7 @@ import (
 	"github.com/causyne/causyne/host/internal/driver"
 	"github.com/causyne/causyne/host/internal/manifest"
 	"github.com/causyne/causyne/host/internal/trust"
+	"github.com/causyne/causyne/sdk"
 )
 
 // startWindow is how long the site's look at the plugins stands for a session that has sent no request.
@@ -143,6 +144,16 @@ func (s *Site) PluginsOff() []string {
 		names = append(names, plugin.Name)
 	}
 	return names
+}
+
+// offWith names the plugin among those that has a tool, or is empty.
+func (s *Site) offWith(tool string) string {
+	for _, plugin := range s.lineup.Load().Off {
+		if slices.ContainsFunc(plugin.Tools, func(t sdk.ToolInfo) bool { return t.Name == tool && !t.Hidden }) {
+			return plugin.Name
+		}
+	}
+	return ""
 }
 
 func (s *Site) bundledPlugin(name string) (*manifest.Plugin, error) {

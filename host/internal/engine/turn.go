@@ -46,7 +46,7 @@ func (s *Session) gate(shape sdk.Shape) *gate.Gate {
 			Launcher: s.launcher, Plugins: s.plugins, Spec: s.specOf, Emit: s.emit, WithTimeout: s.policy.WithTimeout, SessionID: s.journal.ID, Shape: shape,
 		},
 		Timeout: s.site.Settings.ToolTimeout, TimeoutLimit: s.site.Settings.ToolTimeoutLimit, Checkpoint: s.checkpoint, Await: s.await,
-		OutputLimit: window.ResultLimit(s.models.current().Facts.ContextWindow),
+		OutputLimit: window.ResultLimit(s.models.current().Facts.ContextWindow), Off: s.site.offWith,
 	}
 }
 

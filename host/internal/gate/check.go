@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -72,6 +73,29 @@ func texts(arguments catalog.Arguments, role sdk.ArgumentRole) []string {
 	return values
 }
 
+// steps tells each list of steps in a line, such as "goto localhost:3000, click e4".
+func steps(arguments catalog.Arguments) (lines []string) {
+	lists, _ := catalog.WithRole[[]map[string]json.RawMessage](arguments, sdk.StepsArgument) // as in texts
+	for _, list := range lists {
+		var told []string
+		for _, step := range list {
+			var words []string
+			for _, name := range slices.Sorted(maps.Keys(step)) {
+				var text string
+				switch _ = json.Unmarshal(step[name], &text); { // what is no text is left out
+				case name == "type":
+					words = slices.Insert(words, 0, text)
+				case text != "":
+					words = append(words, text)
+				}
+			}
+			told = append(told, strings.Join(words, " "))
+		}
+		lines = append(lines, strings.Join(told, ", "))
+	}
+	return lines
+}
+
 // preview runs the tool's preview, if its jail can only read, and returns the diff.
 func (g *Gate) preview(ctx context.Context, c checked) string {
 	if c.tool = c.tool.Companion(c.tool.Preview); c.tool == nil || c.tool.Class != mode.Safe {
@@ -97,7 +121,7 @@ func (g *Gate) Describe(call conversation.Call) event.ToolCall {
 		arguments, _ := tool.Check(call.Arguments) // what is wrong with them is for the call's result to say
 		subjects := texts(arguments, sdk.CommandArgument)
 		if len(subjects) == 0 {
-			subjects = append(texts(arguments, sdk.SubjectArgument), texts(arguments, sdk.PathArgument)...)
+			subjects = slices.Concat(texts(arguments, sdk.SubjectArgument), texts(arguments, sdk.PathArgument), steps(arguments))
 		}
 		described.Subject = strings.Join(subjects, " ")
 	}

@@ -39,6 +39,8 @@ type Gate struct {
 
 	// Await, if set, readies a tool that a plugin offers at run time, or may be about to. If it fails, so does the call.
 	Await func(ctx context.Context, name string) error
+	// Off, if set, names the bundled plugin that would have a tool if it were on, if there is one.
+	Off func(tool string) (plugin string)
 	// Checkpoint, if set, comes before each call that can write the workspace, with the only paths that
 	// it can change, or none if it may change any. If it fails, the call does not run. After follows the call.
 	Checkpoint func(ctx context.Context, call conversation.Call, paths []string) (after func(), err error)
@@ -48,7 +50,7 @@ type Gate struct {
 func (g *Gate) Call(ctx context.Context, call conversation.Call) conversation.Result {
 	var result conversation.Result
 	if tool, err := g.find(ctx, call.Name); err != nil {
-		result = g.refuse(call, "", "Error", err)
+		result = g.refuse(call, "", "Error", g.explainAbsence(call.Name, err))
 	} else {
 		var fallback *conversation.Call
 		if result, fallback = g.pass(ctx, tool, call); fallback != nil && ctx.Err() == nil {
@@ -69,6 +71,13 @@ func (g *Gate) find(ctx context.Context, name string) (*catalog.Tool, error) {
 		return nil, err
 	}
 	return g.Catalog().Find(name)
+}
+
+func (g *Gate) explainAbsence(name string, err error) error {
+	if g.Off == nil || g.Catalog().Knows(name) || g.Off(name) == "" {
+		return err
+	}
+	return fmt.Errorf("%w. It is a tool of the plugin %s, which is off; `causyne plugin enable %[2]s` turns that on, unless the plugin set leaves it out", err, g.Off(name))
 }
 
 // fallBack makes one more call, and no further one, so that plugins cannot make a loop.

@@ -178,7 +178,7 @@ func (c *checker) arguments(field string, tool sdk.ToolInfo) {
 	}
 	c.require(json.Unmarshal(tool.Parameters, &schema) == nil && schema.Type == "object",
 		field+".parameters", `must be a JSON Schema with "type": "object"`)
-	roles := []sdk.ArgumentRole{sdk.CommandArgument, sdk.PathArgument, sdk.SubjectArgument, sdk.TimeoutArgument, sdk.DestructiveArgument}
+	roles := []sdk.ArgumentRole{sdk.CommandArgument, sdk.PathArgument, sdk.SubjectArgument, sdk.StepsArgument, sdk.TimeoutArgument, sdk.DestructiveArgument}
 	for _, argument := range slices.Sorted(maps.Keys(tool.Roles)) {
 		role := tool.Roles[argument]
 		c.require(schema.Properties[argument] != nil, field+".roles", "%.80q is not among the parameters", argument)

@@ -1,0 +1,65 @@
+package browser
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/netip"
+	"net/url"
+	"strings"
+
+	"github.com/causyne/causyne/sdk"
+)
+
+// The user approves input for the site that a call names, or if it names none, for this
+// machine's pages. The host binds "always" to that name, and the plugin holds the call to it.
+
+// elsewhereError is input for a page of a site that the call was not approved for.
+type elsewhereError struct{ site string }
+
+func (e elsewhereError) Error() string {
+	return fmt.Sprintf(`no input was given, since the tab is at %s, and that takes a call with "site": %[1]q`, e.site)
+}
+
+// siteOf is an address's host, with its port unless that is the usual one.
+func siteOf(address *url.URL) string {
+	usual := map[string]string{"http": ":80", "https": ":443"}[address.Scheme]
+	return strings.ToLower(strings.TrimSuffix(address.Host, usual))
+}
+
+// parseSite takes a host or an address. No site stays none.
+func parseSite(text string) (string, error) {
+	if text == "" {
+		return "", nil
+	}
+	address, err := sdk.ParseWebURL(text)
+	if err != nil {
+		return "", fmt.Errorf("site: %w", err)
+	}
+	return siteOf(address), nil
+}
+
+// checkSite returns nil if a call that names the site may give input to the page.
+func checkSite(site, page string) error {
+	// A browser leaves in a path or a fragment what Go does not parse, so only the origin is read.
+	scheme, rest, _ := strings.Cut(strings.TrimPrefix(page, "blob:"), "://")
+	if scheme != "http" && scheme != "https" {
+		return nil // an empty tab, or the browser's own page for an error
+	}
+	authority, _, _ := strings.Cut(rest, "/")
+	at := &url.URL{Scheme: scheme, Host: authority[strings.LastIndexByte(authority, '@')+1:]}
+	address, _ := netip.ParseAddr(at.Hostname()) // a name is not a loopback address
+	if local := at.Hostname() == "localhost" || address.IsLoopback(); siteOf(at) == site || local && site == "" {
+		return nil
+	}
+	return elsewhereError{siteOf(at)}
+}
+
+// askFor puts the rest of a call to the host again, now with the site that it left out.
+// It is nil where the host would drop the images so far, or the saving of a download.
+func (r *run) askFor(site string, rest []action) *sdk.ToolCall {
+	if r.site != "" || len(r.report.Images) > 0 || rest[len(rest)-1].Type == "download" {
+		return nil
+	}
+	arguments, _ := json.Marshal(actInput{Actions: rest, Site: site}) // they were decoded
+	return &sdk.ToolCall{Name: actInfo().Name, Arguments: arguments}
+}
