@@ -39,7 +39,7 @@ func explainMissing(program string, err error) error {
 func checkFirstLine(program string) error {
 	file, err := os.Open(program)
 	if err != nil {
-		return nil //nolint:nilerr // a program may be executable and not readable
+		return nil // a program may be executable and not readable
 	}
 	defer file.Close()
 	start, _ := io.ReadAll(io.LimitReader(file, maxFirstLine)) // what cannot be read is left to the system

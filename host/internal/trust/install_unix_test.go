@@ -115,9 +115,9 @@ func TestWhatCannotWorkHereIsSaid(t *testing.T) {
 }
 
 func TestFieldsThatMeanNothingArePointedOut(t *testing.T) {
-	e := newUser(t).install(writePlugin(t.TempDir(), "count", `"$schema": "", "Description": "", "capabilites": [], // a comment
+	e := newUser(t).install(writePlugin(t.TempDir(), "count", `"$schema": "", "Description": "", "capability": [], // a comment
 		"settings": {"type": "object"}, "command": {"linux": ["./run.sh"]}, "hooks": [{"event": "Stop"}, {"event": "Stop", "tool": "shell"}]`))
-	if has(t, e.Ignored, `manifest: "capabilites" is ignored`, `hooks[1]: "tool" is ignored`); len(e.Ignored) != 2 {
+	if has(t, e.Ignored, `manifest: "capability" is ignored`, `hooks[1]: "tool" is ignored`); len(e.Ignored) != 2 {
 		t.Errorf("got %q", e.Ignored)
 	}
 }
