@@ -20,7 +20,7 @@ type Offer struct {
 	Problems []string
 }
 
-// ErrSignIn, in the error of [Plugin.Watch], tells the host that the user must sign in first.
+// ErrSignIn tells the host, in the error of [Plugin.Watch], that the user must sign in first.
 var ErrSignIn = errors.New("it needs a sign-in")
 
 // offered holds the last offer, so that the host can call what is in it.

@@ -31,10 +31,12 @@ func unrulyPlugin() sdk.Plugin {
 			func(_ context.Context, _ *sdk.Call, in misdeed) (sdk.Result, error) {
 				return sdk.Result{Text: actUp(in.Do)}, nil
 			})},
-		Hooks: []sdk.Hook{{Info: sdk.HookInfo{Event: sdk.PreToolUse, Tools: []string{"shell"}, TimeoutMs: 120_000},
+		Hooks: []sdk.Hook{{
+			Info: sdk.HookInfo{Event: sdk.PreToolUse, Tools: []string{"shell"}, TimeoutMs: 120_000},
 			Run: func(_ context.Context, e sdk.HookEvent) (sdk.HookAnswer, error) {
 				return sdk.HookAnswer{Text: actUp(string(e.Call.Arguments))}, nil
-			}}},
+			},
+		}},
 		Commands: []sdk.Command{{Info: sdk.CommandInfo{Name: "act"}, Run: func(_ context.Context, r sdk.CommandRequest) (sdk.CommandResult, error) {
 			return sdk.CommandResult{Text: actUp(r.Arguments[0])}, nil
 		}}},

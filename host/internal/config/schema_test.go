@@ -56,6 +56,9 @@ func TestTheStartingFileHoldsTheDefaults(t *testing.T) {
 func TestEveryKeyIsInTheManual(t *testing.T) {
 	manual, err := os.ReadFile("../../../docs/settings.md")
 	check(t, err)
+	old, err := os.ReadFile("../../../docs/npm.md")
+	check(t, err)
+	manual = append(manual, old...)
 	var visit func(shape)
 	visit = func(s shape) {
 		for _, k := range s.keys {

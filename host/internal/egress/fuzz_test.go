@@ -10,7 +10,7 @@ import (
 )
 
 func FuzzAGrantReadsBackAsItself(f *testing.F) {
-	for _, seed := range []string{"Example.com.", "*.example.com:443", "https://a.example/b", "[::ffff:192.0.2.1]:80", "2001:db8::1"} {
+	for _, seed := range []string{"Example.com.", "*.example.com:443", "https://a.example/b", "[::ffff:192.0.2.1]:80", "2001:db8::1", "*.192.0.2.1."} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

@@ -31,7 +31,7 @@ func ParseGrant(text string) (Target, error) {
 	}
 	domain, wild := strings.CutPrefix(authority, "*.")
 	target, err := parseTarget(domain, port)
-	if err == nil && wild && isAddress(strings.TrimSuffix(domain, ":"+strconv.Itoa(target.Port))) {
+	if err == nil && wild && (isAddress(target.Host) || isAddress(strings.TrimSuffix(domain, ":"+strconv.Itoa(target.Port)))) {
 		err = errors.New("* stands for the names below a domain, and not for addresses")
 	}
 	if err != nil {
