@@ -57,6 +57,8 @@ func (s *server) offer(ctx context.Context) (offer sdk.Offer, err error) {
 	if has.Prompts == nil {
 		return offer, nil
 	}
+	ctx, cancel = context.WithTimeout(ctx, s.aside())
+	defer cancel()
 	// A list that the connection's end cut short must not be announced, since the host would keep it.
 	if offer.Commands, err = s.prompts(ctx); isAnswer(err) || errors.Is(err, errEndless) || errors.Is(err, context.DeadlineExceeded) {
 		offer.Problems, err = append(offer.Problems, "prompts may be missing: "+err.Error()), nil

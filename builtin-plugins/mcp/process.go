@@ -44,7 +44,7 @@ type process struct {
 func newProcess(ctx context.Context, setup *sdk.Setup, j job) *process {
 	p := &process{cmd: exec.CommandContext(ctx, j.Command[0], j.Command[1:]...), ended: make(chan struct{})}
 	p.cmd.Dir = cmp.Or(j.Dir, setup.Workspace, setup.StateDir)
-	p.cmd.Env = append(setup.Environ(), "PWD="+p.cmd.Dir)
+	p.cmd.Env = slices.Concat(setup.Environ(), nodeOptions(j.Command), []string{"PWD=" + p.cmd.Dir})
 	p.cmd.Stderr = io.MultiWriter(&p.stderr, os.Stderr) // the host keeps a bounded log
 	p.cmd.WaitDelay = exitPatience / 2                  // a grandchild may hold stderr open
 	return p
@@ -63,6 +63,10 @@ func (p *process) Connect(ctx context.Context) (protocol.Connection, error) {
 // Read implements [protocol.Connection].
 func (p *process) Read(ctx context.Context) (jsonrpc.Message, error) {
 	message, err := p.Connection.Read(ctx)
+	// Many servers answer notifications too. Such an answer has no id, and nothing waits for it.
+	for errors.Is(err, &jsonrpc.Error{Code: jsonrpc.CodeInvalidRequest}) {
+		message, err = p.Connection.Read(ctx)
+	}
 	if err != nil && !isClosed(err) && ctx.Err() == nil {
 		p.junk.Store(&err)
 	}

@@ -51,11 +51,10 @@ func (r relay) RoundTrip(request *http.Request) (*http.Response, error) {
 	// Where the server repeats its key in an address, the host has cut it out, and adds it again.
 	pairs := strings.Split(out.URL.RawQuery, "&")
 	out.URL.RawQuery = strings.Join(slices.DeleteFunc(pairs, func(pair string) bool { return strings.Contains(pair, "[key removed]") }), "&")
-	response, err := r.next.RoundTrip(out)
-	// By now the host has renewed the token, if it could.
-	if err == nil && response.StatusCode == http.StatusUnauthorized {
-		response, err = r.repeat(out, response)
+	if request.Method == http.MethodGet && !r.sse && request.Header.Get("Last-Event-ID") == "" {
+		return listen(r.send, out)
 	}
+	response, err := r.send(out)
 	// The library bounds each event of a stream, but reads any other body whole, as it does that of a failure.
 	if err == nil && (response.StatusCode >= http.StatusMultipleChoices || !isStream(response)) {
 		response.Body = boundedBody{http.MaxBytesReader(nil, response.Body, protocol.DefaultMaxLineLength)}
@@ -84,6 +83,15 @@ func (b boundedBody) Read(p []byte) (int, error) {
 		err = errOversize
 	}
 	return n, err
+}
+
+func (r relay) send(request *http.Request) (*http.Response, error) {
+	response, err := r.next.RoundTrip(request)
+	// By now the host has renewed the token, if it could.
+	if err == nil && response.StatusCode == http.StatusUnauthorized {
+		return r.repeat(request, response)
+	}
+	return response, err
 }
 
 func (r relay) repeat(request *http.Request, refused *http.Response) (_ *http.Response, err error) {

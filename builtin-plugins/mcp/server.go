@@ -40,6 +40,8 @@ type server struct {
 type way struct {
 	version string
 	sse     bool
+	// hasty gives up early on the newer handshake, for the older.
+	hasty bool
 }
 
 func (j job) ways() []way {
@@ -50,7 +52,8 @@ func (j job) ways() []way {
 		// Older programs may hang or crash if initialize is not the first that they hear, while newer ones refuse it in good order.
 		return []way{{version: lastHandshake}, {}}
 	}
-	return []way{{}, {version: lastHandshake}, {version: lastHandshake, sse: true}}
+	// The last is for a new server that was only slow.
+	return []way{{hasty: true}, {version: lastHandshake}, {version: lastHandshake, sse: true}, {}}
 }
 
 func (j job) patience() time.Duration { return time.Duration(j.StartMs) * time.Millisecond }
@@ -93,7 +96,9 @@ func (s *server) open(setup *sdk.Setup, way way) (err error) {
 	} else if transport, err = remoteTransport(setup, s.job, way.sse); err != nil {
 		return err
 	}
-	s.session, err = s.client().Connect(s.life, transport, &protocol.ClientSessionOptions{ProtocolVersion: way.version})
+	client := s.client()
+	client.AddSendingMiddleware(s.lenient(way))
+	s.session, err = client.Connect(s.life, transport, &protocol.ClientSessionOptions{ProtocolVersion: way.version})
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,37 @@
+package mcp
+
+import (
+	_ "embed"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+//go:embed node.cjs
+var nodePreload string
+
+// nodeOptions gives the variable that makes an older Node use the jail's proxy, if there is one.
+// Any command may come to run Node, as npx and wrapper scripts do.
+func nodeOptions(command []string) []string {
+	options := os.Getenv("NODE_OPTIONS")
+	// Under its permission model, Node would refuse to read the file.
+	confined := slices.ContainsFunc(slices.Concat(command, strings.Fields(options)), func(word string) bool {
+		return word == "--permission" || word == "--experimental-permission"
+	})
+	if os.Getenv("http_proxy") == "" || os.Getenv("NODE_USE_ENV_PROXY") != "1" || confined {
+		return nil
+	}
+	// A plugin starts in its jail's own temp folder, whatever the definition makes of TMPDIR.
+	path, err := filepath.Abs("causyne-proxy.cjs")
+	if err == nil {
+		err = os.WriteFile(path, []byte(nodePreload), 0o600)
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "An older Node will not find the proxy:", err)
+		return nil
+	}
+	quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(path)
+	return []string{strings.TrimSpace(`NODE_OPTIONS=--require "` + quoted + `" ` + options)}
+}
