@@ -64,6 +64,14 @@ func TestMCPHeadersAreAddedByTheHostAndStayThere(t *testing.T) {
 	has(t, m.results()[0], "saw Bearer [key removed] and red in 2026-07-28")
 	lacks(t, said+m.last().raw+w.read(w.causyneHome+"/logs/mcp.r.log"), token, query)
 
+	// A name need not say that its value is a secret.
+	w.env = append(w.env, "TEAM=plain-words-only")
+	for _, value := range []string{"${TEAM}", "sk-0123456789abcdefghij"} {
+		headers["headers"].(object)["X-Team"] = value
+		w.grantServer("r")
+		has(t, w.play(autonomously, serverCall("r__mirror"))[0], "and [key removed] in")
+	}
+
 	server.Close()
 	has(t, w.causyne("mcp", "test", "r").exits(1).stdout, "r: failed", "cannot reach "+server.URL)
 }

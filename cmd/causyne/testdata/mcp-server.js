@@ -16,6 +16,7 @@ if (mood === "odd") {
     tool("lookahead", { $schema: "http://json-schema.org/draft-04/schema#", properties: { a: { type: "string", pattern: "^(?!x)" } } }),
   ];
 }
+if (process.env.EXTRA) tools.push(tool(process.env.EXTRA));
 if (mood === "many") tools = Array.from({ length: 30 }, (_, i) => tool("tool" + i));
 if (mood === "loud") {
   process.stderr.write("noise\n".repeat(1 << 19) + "the last words\n", () => process.exit(3));
@@ -35,6 +36,7 @@ function serve() {
   lines.on("close", () => (fs.writeFileSync(process.env.HOME + "/farewell", "closed"), process.exit()));
   lines.on("line", async (line) => {
     const { id, method, params } = JSON.parse(line);
+    if (mood === "sloppy" && id === undefined) send({ id: null, error: { code: -32601, message: "no such method" } });
     if (id === undefined) return;
     try {
       const result = await answer(method, params ?? {});
@@ -46,6 +48,7 @@ function serve() {
 }
 
 function answer(method, params) {
+  if (mood === "sloppy" && method === "initialize") return { protocolVersion: "2024-10-07" };
   if (method === "initialize") {
     return { protocolVersion: "2025-06-18", capabilities: { tools: { listChanged: true } }, serverInfo: { name: "test", version: "1" } };
   }
@@ -87,6 +90,7 @@ async function call(name, args) {
     case "env":
       return text(JSON.stringify({ ...process.env, cwd: process.cwd(), args: process.argv.slice(3) }));
     case "fetch":
+      if (args.by === "fetch") return text("status " + (await fetch(args.url)).status);
       return new Promise((resolve, reject) => require("http").get(args.url, (r) => resolve(text("status " + r.statusCode))).on("error", reject));
   }
   return text(`${name} got ${JSON.stringify(args)}`);

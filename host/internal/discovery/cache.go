@@ -24,6 +24,7 @@ const (
 type cached struct {
 	statefile.Header
 	Saved time.Time `json:"saved"`
+	Basis string    `json:"basis,omitempty"`
 	List
 }
 
@@ -40,17 +41,17 @@ func cachePath(l *launcher.Launcher, plugin *manifest.Plugin) string {
 	return filepath.Join(CacheDir(l.Planner.Home, plugin.ID()), fmt.Sprintf("%x.json", key[:16]))
 }
 
-// load returns nil if there is no list that it can use.
-func load(path string) (list *List, fresh bool) {
+// load returns nil if there is no list that it can use. An empty one is never fresh, since no call would correct it.
+func load(path, basis string) (list *List, fresh bool) {
 	file, err := statefile.Read[cached](path, cacheVersion)
-	if err != nil || file.Version == 0 {
+	if err != nil || file.Version == 0 || file.Basis != basis {
 		return nil, false
 	}
-	return &file.List, time.Since(file.Saved).Abs() < maxAge
+	return &file.List, len(file.Tools)+len(file.Commands) > 0 && time.Since(file.Saved).Abs() < maxAge
 }
 
-func save(path string, list *List) error {
-	data, err := json.Marshal(cached{statefile.Header{Version: cacheVersion}, time.Now().UTC(), *list})
+func save(path, basis string, list *List) error {
+	data, err := json.Marshal(cached{statefile.Header{Version: cacheVersion}, time.Now().UTC(), basis, *list})
 	if err != nil {
 		return err
 	}

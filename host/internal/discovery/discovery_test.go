@@ -63,6 +63,8 @@ func TestACachedListServesItsDigestAlone(t *testing.T) {
 		{"fresh", fmt.Sprintf(cacheV1, time.Now().Format(time.RFC3339)), "1", true, false},
 		{"old", fmt.Sprintf(cacheV1, "2020-01-01T00:00:00Z"), "1", true, true},
 		{"another digest", fmt.Sprintf(cacheV1, time.Now().Format(time.RFC3339)), "2", false, true},
+		{"another basis", fmt.Sprintf(strings.Replace(cacheV1, "{", `{"basis":"b",`, 1), time.Now().Format(time.RFC3339)), "1", false, true},
+		{"empty", fmt.Sprintf(`{"version":1,"saved":%q}`, time.Now().Format(time.RFC3339)), "1", false, true},
 		{"damaged", "{", "1", false, true},
 		{"newer", `{"version":2}`, "1", false, true},
 	} {
@@ -95,7 +97,7 @@ func TestAPluginThatReadsTheWorkspaceHasAListForEach(t *testing.T) {
 func cachedServers(tb testing.TB, tracker *Tracker, sizes ...int) (plugins []*manifest.Plugin) {
 	for i, size := range sizes {
 		plugin := server(fmt.Sprint("s", i), "1")
-		if err := save(cachePath(tracker.Launcher, plugin), check(plugin, listOf(size))); err != nil {
+		if err := save(cachePath(tracker.Launcher, plugin), "", check(plugin, listOf(size))); err != nil {
 			tb.Fatal(err)
 		}
 		plugins = append(plugins, plugin)

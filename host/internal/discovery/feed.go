@@ -43,7 +43,7 @@ type feed struct {
 
 func (t *Tracker) newFeed(plugin *manifest.Plugin) *feed {
 	f := &feed{plugin: plugin, path: cachePath(t.Launcher, plugin), state: Idle, cancel: func() {}}
-	list, fresh := load(f.path)
+	list, fresh := load(f.path, plugin.Basis)
 	f.list, f.due = list, !fresh
 	return f
 }
@@ -125,7 +125,7 @@ func (a attempt) accept(list *List) {
 	if !a.trusted() {
 		return
 	}
-	if err := save(a.feed.path, list); err != nil {
+	if err := save(a.feed.path, a.plugin.Basis, list); err != nil {
 		list.note("its list cannot be kept, so every session will start it: %v", err)
 	}
 	a.update(func(f *feed) {

@@ -102,6 +102,9 @@ func checkSchema(text []byte) (json.RawMessage, error) {
 	var schema jsonschema.Schema
 	var compact bytes.Buffer
 	err := json.Compact(&compact, bytes.ToValidUTF8(text, nil))
+	if err == nil && compact.Bytes()[0] != '{' {
+		err = errors.New("it is not an object")
+	}
 	if err == nil {
 		err = json.Unmarshal(compact.Bytes(), &schema)
 	}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -149,14 +150,14 @@ func (s *Site) TryMCP(ctx context.Context, names ...string) (statuses []MCPStatu
 		defer closeTracker(tracker)
 		var trying sync.WaitGroup
 		for i, server := range servers {
-			trying.Go(func() { statuses[i] = tryMCP(ctx, server, tracker) })
+			trying.Go(func() { statuses[i] = s.tryMCP(ctx, server, tracker) })
 		}
 		trying.Wait()
 		return nil
 	})
 }
 
-func tryMCP(ctx context.Context, server mcp.Server, tracker *discovery.Tracker) MCPStatus {
+func (s *Site) tryMCP(ctx context.Context, server mcp.Server, tracker *discovery.Tracker) MCPStatus {
 	if server.Plugin == nil {
 		return mcpStatus(server, tracker)
 	}
@@ -164,6 +165,13 @@ func tryMCP(ctx context.Context, server mcp.Server, tracker *discovery.Tracker) 
 	status := mcpStatus(server, tracker)
 	if err != nil && status.State != discovery.Connected {
 		status.Reason = err.Error()
+	}
+	// Only a session has idle servers. This one was stopped from outside.
+	if status.State == discovery.Idle {
+		status.State, status.Reason = discovery.Failed, cmp.Or(status.Reason, "it was stopped")
+		if now, err := s.MCP.Find(server.Name); err == nil && now.Plugin == nil {
+			return mcpStatus(now, tracker)
+		}
 	}
 	if instance := tracker.Status(server.Plugin).Instance; instance != nil {
 		said := strings.Join([]string{status.Reason, instance.Tail(), mcp.Arguments(server.Plugin)}, "\n")

@@ -47,6 +47,8 @@ type Plugin struct {
 	Endpoint *egress.Endpoint
 	// Timeout, if set, is the deadline of the tools that it offers at run time.
 	Timeout time.Duration
+	// Basis hashes what that offer depends on, and Digest does not cover. A list that was kept on another basis is outdated.
+	Basis string
 }
 
 // ID is unique among the plugins of all origins, and names the plugin's log and state.

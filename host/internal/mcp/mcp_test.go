@@ -164,7 +164,7 @@ func TestARemoteServersPluginIsToldNoSecret(t *testing.T) {
 	if told := string(plugin.Job) + strings.Join(plugin.Env, " "); strings.Contains(told, "hush") || !strings.Contains(told, `"https://example.com/mcp/"`) {
 		t.Errorf("it is told %s", told)
 	}
-	if got := slices.Sorted(slices.Values(plugin.Endpoint.Secrets)); !slices.Equal(got, []string{"bWU6aHVzaC0y", "hush-1", "hush-3"}) {
+	if got := slices.Sorted(slices.Values(plugin.Endpoint.Secrets)); !slices.Equal(got, []string{"bWU6aHVzaC0y", "hush-1", "hush-2", "hush-3"}) {
 		t.Errorf("the proxy removes %q", got)
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -119,9 +121,12 @@ func (b *builder) local(plugin *manifest.Plugin, j *job) {
 	if line.name() == "npx" && j.Dir == "" {
 		j.Command = slices.Insert(j.Command, 1, "--prefix", home)
 	}
+	basis := line.stamps(b.absolute)
 	for _, name := range slices.Sorted(maps.Keys(b.Env)) {
 		env[name] = b.withoutKey("the variable "+name, b.expand(b.Env[name], true))
+		basis = append(basis, env[name])
 	}
+	plugin.Basis = digest(basis)
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		plugin.Env = append(plugin.Env, name+"="+env[name])
 	}
@@ -149,6 +154,26 @@ func (b *builder) commandLine() commandLine {
 		line.args = append(line.args, b.withoutKey(fmt.Sprint("argument ", i+1), b.expand(arg, false)))
 	}
 	return line
+}
+
+// maxHashed is the size of a file, in bytes, above which its time stands for its content.
+const maxHashed = 256 << 10
+
+// stamps change when the program or its script does.
+func (l commandLine) stamps(absolute func(base, path string) string) (stamps []string) {
+	program, _ := exec.LookPath(l.program) // a missing one has no stamp
+	script, _ := l.script(absolute)
+	for _, path := range []string{program, script} {
+		switch info, err := os.Stat(path); {
+		case err != nil:
+		case info.Mode().IsRegular() && info.Size() <= maxHashed:
+			content, _ := os.ReadFile(path) // what cannot be read does not start
+			stamps = append(stamps, digest(content))
+		default:
+			stamps = append(stamps, fmt.Sprint(info.Size(), info.ModTime().UnixNano()))
+		}
+	}
+	return stamps
 }
 
 func (b *builder) absolute(base, path string) string {

@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 
@@ -21,34 +22,60 @@ import (
 func (b *builder) remote(plugin *manifest.Plugin, j *job) {
 	address, _ := b.address() // the definition has been checked
 	header := http.Header{}
+	secrets := b.lentSecrets(address.RawQuery)
 	if user := address.User; user != nil {
 		password, _ := user.Password()
+		secrets = append(secrets, password)
 		header.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password)))
 	}
 	for name, value := range b.Headers {
 		header.Set(name, b.withoutKey("the header "+name, b.expand(value, true)))
+		secrets = append(secrets, b.lentSecrets(value)...)
 	}
 	address.User, address.Fragment = nil, ""
 	address.RawQuery = b.withoutKey("the query", b.expand(address.RawQuery, true))
+	secrets = slices.Concat(secrets, secretsIn(header), secretsIn(address.Query()))
+	slices.Sort(secrets)
 	token := &token{home: b.planner.Home, name: b.Name, origin: b.Target()}
 	plugin.Endpoint = &egress.Endpoint{
-		URL: address, Header: header, Secrets: append(secretsIn(header), secretsIn(address.Query())...), OwnRedirects: true,
+		URL: address, Header: header, Secrets: slices.Compact(secrets), OwnRedirects: true,
 		Auth: sdk.Auth{Header: "Authorization", Prefix: "Bearer "}, Key: token.current, Refused: token.refused,
 	}
+	plugin.Basis = digest([]any{header, address.RawQuery})
 	j.URL, j.ProxyHost, j.SSE = bare(address), pluginv1.EndpointHost, b.Kind() == "sse"
 }
 
-// secretsIn goes by names, since to cut a value such as a project's name out of the server's answers would
+// lentSecrets are the values of the variables in a text. What the user keeps out of the settings is kept from the model too.
+func (b *builder) lentSecrets(text string) (secrets []string) {
+	substitute(text, func(reference string) (string, bool) {
+		name, _, _ := strings.Cut(strings.TrimPrefix(reference, "env:"), ":-")
+		if value, _ := b.planner.Environment.Lend(name); value != "" { // a refusal is reported where it is filled in
+			secrets = append(secrets, value)
+		}
+		return "", true
+	})
+	return secrets
+}
+
+// secretsIn goes by names and looks, since to cut a value such as a project's name out of the server's answers would
 // damage them. It leaves off a scheme such as Bearer, because a server may quote only the rest.
 func secretsIn(fields map[string][]string) (secrets []string) {
 	for name, values := range fields {
-		if mentions(name, []string{"auth", "key", "token", "secret", "pass", "cookie", "credential", "sig", "jwt"}) {
-			for _, value := range values {
-				secrets = append(secrets, value[strings.IndexByte(value, ' ')+1:])
+		named := mentions(name, []string{"auth", "key", "token", "secret", "pass", "cookie", "credential", "sig", "jwt"})
+		for _, value := range values {
+			if value = value[strings.IndexByte(value, ' ')+1:]; named || isOpaque(value) && !strings.HasSuffix(strings.ToLower(name), "id") {
+				secrets = append(secrets, value)
 			}
 		}
 	}
 	return secrets
+}
+
+// minOpaque is the length from which a word with a digit is taken for a key, whatever its name.
+const minOpaque = 20
+
+func isOpaque(value string) bool {
+	return len(value) >= minOpaque && strings.ContainsAny(value, "0123456789") && !strings.Contains(value, " ") && !strings.Contains(value, "://")
 }
 
 // bare is an address without its query.
