@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"runtime"
+	"runtime/debug"
 
 	"github.com/causyne/causyne/host/internal/cli"
 	"github.com/causyne/causyne/host/internal/jail"
@@ -14,6 +16,8 @@ import (
 	"github.com/causyne/causyne/host/internal/tui"
 	"github.com/causyne/causyne/sdk"
 )
+
+const gcPercent = 200
 
 // Bundle is the plugins that are built into the executable.
 type Bundle struct {
@@ -27,6 +31,8 @@ type Bundle struct {
 // same executable as each jail's supervisor, each bundled plugin, its janitor,
 // and the keeper of the chat's terminal.
 func Main(bundle Bundle) int {
+	// The heaps are so small that by default they would be collected every few steps.
+	debug.SetGCPercent(gcPercent)
 	jail.Main()
 	scratch.Main()
 	tui.Main()
@@ -38,6 +44,10 @@ func Main(bundle Bundle) int {
 		fmt.Fprintf(os.Stderr, "no plugin named %q is bundled\n", os.Args[2])
 		return 1
 	}
-	sdk.Serve(plugin())
+	served := plugin()
+	if len(served.Providers) > 0 {
+		runtime.GOMAXPROCS(1) // it mostly waits, and to wake a second thread costs more than the work
+	}
+	sdk.Serve(served)
 	return 0
 }

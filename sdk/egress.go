@@ -28,6 +28,7 @@ const (
 // [*EgressError]. For an http request there is a response: see [EgressErrorOf].
 func (s *Setup) HTTPClient() *http.Client {
 	return &http.Client{Transport: &http.Transport{
+		WriteBufferSize: 64 << 10, // a request to a model then mostly goes in one write
 		// The tunnel for https is left to Dial: the transport's own drops the
 		// reason for a refusal, and gives the user only a minute to approve a host.
 		Proxy: func(request *http.Request) (*url.URL, error) {

@@ -19,6 +19,10 @@ import (
 	"github.com/causyne/causyne/sdk/pluginv1"
 )
 
+// streamWorkers keep their stacks from call to call. go-plugin's own streams hold two for good,
+// and a call that finds none idle gets a goroutine of its own.
+const streamWorkers = 3
+
 // Plugin describes a plugin and holds its code.
 type Plugin struct {
 	Name        string
@@ -74,6 +78,9 @@ func Serve(p Plugin) {
 		Logger:  setup.Log,
 		GRPCServer: func(opts []grpc.ServerOption) *grpc.Server {
 			return grpc.NewServer(append(opts,
+				grpc.NumStreamWorkers(streamWorkers),
+				grpc.StaticStreamWindowSize(pluginv1.WindowSize),
+				grpc.StaticConnWindowSize(pluginv1.WindowSize),
 				grpc.MaxRecvMsgSize(pluginv1.MaxMessageSize),
 				grpc.MaxSendMsgSize(pluginv1.MaxMessageSize),
 			)...)

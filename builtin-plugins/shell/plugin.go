@@ -5,7 +5,11 @@
 // their output; this package starts them, relays what they print and ends them.
 package shell
 
-import "github.com/causyne/causyne/sdk"
+import (
+	"runtime"
+
+	"github.com/causyne/causyne/sdk"
+)
 
 // graceMs is the time that a cancelled call gets. It must cover [termGrace].
 const graceMs = 5000
@@ -18,6 +22,10 @@ func Plugin() sdk.Plugin {
 		Version:      "1.0.0",
 		Description:  "Runs shell commands and background jobs",
 		Capabilities: []sdk.Capability{sdk.WorkspaceWrite, sdk.Subprocess, sdk.Toolchains, sdk.Network},
-		Tools:        []sdk.Tool{shellTool(jobs), jobTool(jobs)},
+		Start: func(*sdk.Setup, *sdk.Plugin) error {
+			runtime.GOMAXPROCS(1) // it mostly waits, and a second thread would compete with the command
+			return nil
+		},
+		Tools: []sdk.Tool{shellTool(jobs), jobTool(jobs)},
 	}
 }

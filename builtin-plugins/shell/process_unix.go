@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -55,10 +56,12 @@ func start(cmd command, out, late io.Writer) (*process, error) {
 	return p, nil
 }
 
+var findBash = sync.OnceValues(func() (string, error) { return exec.LookPath("bash") })
+
 // shellCommand prefers bash, and reads no start-up files.
 func shellCommand(script string) *exec.Cmd {
 	path, args := "/bin/sh", []string{"sh"}
-	if bash, err := exec.LookPath("bash"); err == nil {
+	if bash, err := findBash(); err == nil {
 		path, args = bash, []string{"bash", "--noprofile", "--norc"}
 	}
 	if len(script) <= maxArgument {
@@ -82,13 +85,16 @@ func shellCommand(script string) *exec.Cmd {
 func (p *process) relay(pipe *os.File, out, late io.Writer) {
 	defer pipe.Close()
 	// A failed write means that the call is over, and its context ends the command.
-	_, _ = io.Copy(out, pipe)
+	buffer := make([]byte, 32<<10)
+	// As a plain reader, since a file would make a buffer of its own for each copy.
+	from := struct{ io.Reader }{pipe}
+	_, _ = io.CopyBuffer(out, from, buffer)
 	<-p.reaped
 	_ = pipe.SetReadDeadline(time.Time{}) // it worked before
-	_, _ = io.CopyN(out, pipe, pending(pipe))
+	_, _ = io.CopyBuffer(out, io.LimitReader(from, pending(pipe)), buffer)
 	close(p.done)
 	// Reading on keeps those children from blocking, or dying of SIGPIPE.
-	_, _ = io.Copy(late, pipe)
+	_, _ = io.CopyBuffer(late, from, buffer)
 }
 
 // pending returns the number of bytes that wait in a pipe.

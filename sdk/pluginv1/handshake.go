@@ -21,3 +21,7 @@ const EndpointHost = "endpoint.invalid"
 // EgressErrorHeader marks a response that the host made itself, because it
 // refused a request ("refused") or could not deliver it ("unreachable").
 const EgressErrorHeader = "Causyne-Egress-Error"
+
+// WindowSize is the flow-control window of both sides. To leave it open would have gRPC
+// measure the connection with a ping for each message, which on a local socket only costs time.
+const WindowSize = 1 << 20

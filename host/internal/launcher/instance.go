@@ -99,6 +99,7 @@ func (i *Instance) clientConfig() *goplugin.ClientConfig {
 		SyncStderr: i.log.Raw(),
 		GRPCDialOptions: []grpc.DialOption{
 			grpc.WithContextDialer(i.runner.dial),
+			grpc.WithStaticStreamWindowSize(pluginv1.WindowSize), grpc.WithStaticConnWindowSize(pluginv1.WindowSize),
 			grpc.WithIdleTimeout(0), // the one connection cannot be made again
 			grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(pluginv1.MaxMessageSize), grpc.MaxCallSendMsgSize(pluginv1.MaxMessageSize)),
 		},
