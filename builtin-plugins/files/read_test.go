@@ -57,6 +57,9 @@ func (f *fixture) readAll(path string) string {
 }
 
 func TestPagingReachesEveryByte(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it goes through many megabytes")
+	}
 	var ragged strings.Builder
 	for n := 990; n < 1010; n++ {
 		ragged.WriteString(strings.Repeat("x", n) + "\n" + strings.Repeat("café 2€", n*3) + "\n\n")

@@ -14,6 +14,9 @@ func (s session) peakMemory() (kib int) {
 }
 
 func TestOutputPassesThroughInConstantMemory(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it goes through many megabytes")
+	}
 	const size = 200 << 20
 	s := start(t)
 	before := s.peakMemory()

@@ -36,11 +36,15 @@ type world struct {
 	stdin                                    string
 }
 
-// eachJail runs a test under each Linux back end, as root and as an ordinary user.
+// eachJail runs a test under each Linux back end, as an ordinary user and, unless it is to be short, as root.
 func eachJail(t *testing.T, test func(*world)) {
 	t.Parallel()
+	users := map[string]int{"root": 0, "user": ordinaryUser()}
+	if testing.Short() {
+		delete(users, "root")
+	}
 	for _, backend := range []string{"namespaces", "bwrap", "landlock"} {
-		for user, uid := range map[string]int{"root": 0, "user": ordinaryUser()} {
+		for user, uid := range users {
 			t.Run(backend+"/"+user, func(t *testing.T) {
 				t.Parallel()
 				test(newWorldAs(t, backend, uid))

@@ -205,6 +205,9 @@ func TestAnUnfinishedAnswerIsRetriedAndGivesNoCall(t *testing.T) {
 }
 
 func TestAnEndlessAnswerIsCutOff(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it goes through many megabytes")
+	}
 	filler := strings.Repeat("x", 64<<10)
 	for name, test := range map[string]struct{ start, repeated string }{
 		"text":          {"", events(text(filler))},

@@ -82,6 +82,9 @@ func TestOtherImagesKeepTheirShapeAndStayUpright(t *testing.T) {
 }
 
 func TestAHeavyImageBecomesAJPEG(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it goes through many megabytes")
+	}
 	noise := image.NewNRGBA(image.Rect(0, 0, 1000, 1000))
 	_, _ = rand.NewChaCha8([32]byte{}).Read(noise.Pix)
 	if out, _ := fit(t, encoded(png.Encode, noise)); out.MediaType != "image/jpeg" {

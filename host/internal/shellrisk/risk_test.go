@@ -139,6 +139,9 @@ func TestLargeOrdinaryCommandsStayOrdinary(t *testing.T) {
 }
 
 func TestWhatIsTooBigToCheckIsDangerous(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it goes through many megabytes")
+	}
 	for name, command := range map[string]string{
 		"length":        "echo " + strings.Repeat("a", 2<<20),
 		"parentheses":   strings.Repeat("(", 1<<20),

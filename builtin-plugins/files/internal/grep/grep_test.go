@@ -52,6 +52,9 @@ func FuzzSearchAgreesWithRegexp(f *testing.F) {
 }
 
 func TestLinesLongerThanTheBuffer(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it goes through many megabytes")
+	}
 	for shift := range 9 {
 		long := strings.Repeat("x", bufferSize-shift) + "é needle" + strings.Repeat("y", bufferSize-8)
 		content := "short\n" + long + "\r\nneedle\n" + long
