@@ -5,7 +5,6 @@ package styled
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/causyne/causyne/host/internal/headless"
@@ -136,13 +135,4 @@ func slice(spans []Span, from, to int) []Span {
 		}
 	}
 	return cut
-}
-
-// With adds a look to spans.
-func With(look Look, spans []Span) []Span {
-	spans = slices.Clone(spans)
-	for i := range spans {
-		spans[i].look |= look
-	}
-	return spans
 }
